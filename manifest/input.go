@@ -1,0 +1,85 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// ErrNumberTooLarge reports a typed number whose digits Kubernetes could not keep.
+var ErrNumberTooLarge = errors.New("the number is outside the 64 bits that Kubernetes keeps; write it as text")
+
+// ParseTyped reads one YAML value that a person typed. Unlike Parse it never changes a value:
+// a date stays text, and a number that would be rounded is refused.
+func ParseTyped(text string) (any, error) {
+	nodes, err := ParseNodes([]byte(text))
+	if err != nil || len(nodes) == 0 {
+		return nil, err
+	}
+	if len(nodes) > 1 {
+		return nil, fmt.Errorf("line %d: only one YAML document fits here", nodes[1].Line)
+	}
+	reader := newNodeReader(len(text))
+	reader.exact = true
+	return reader.value(nodes[0], 0)
+}
+
+// ParseNumber reads a decimal number as an int64 where it is whole, and as a float64 otherwise.
+func ParseNumber(text string) (any, error) {
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole, nil
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(value):
+		return nil, errors.New("not a number")
+	case math.Abs(value) >= 1<<53:
+		return nil, ErrNumberTooLarge
+	}
+	return fromFloat(value), nil
+}
+
+// Content is an Object that keeps its integers' digits when it is read from JSON.
+type Content Object
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Content) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var object Object
+	if err := decoder.Decode(&object); err != nil {
+		return err
+	}
+	if _, err := resolveNumbers(object, 0); err != nil {
+		return err
+	}
+	*c = object
+	return nil
+}
+
+func resolveNumbers(value any, depth int) (any, error) {
+	if depth > MaxDepth {
+		return nil, ErrTooDeep
+	}
+	var err error
+	switch typed := value.(type) {
+	case json.Number:
+		return ParseNumber(typed.String())
+	case Object:
+		for key, child := range typed {
+			if typed[key], err = resolveNumbers(child, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case []any:
+		for i, child := range typed {
+			if typed[i], err = resolveNumbers(child, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return value, nil
+}
