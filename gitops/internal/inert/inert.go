@@ -1,0 +1,35 @@
+// Package inert keeps plain text, in a commit message or a title, from acting on a forge.
+// It changes as little as it can, and only visibly.
+package inert
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var (
+	closing   = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement|reopen)(?:e|es|ed|s|ing)?)(:?\s+(?:issues?\s+)?(?:\S*://|\[issue:|[a-z]\w*-\d+(?:[\s.,]|$)))`)
+	reference = regexp.MustCompile(`([#!])(\d)`)
+	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([\w"])`)
+	skipCI    = regexp.MustCompile(`(?i)\[(\s*(?:(?:skip|no)[\s_-]+\w+|\w+[\s_-]+skip)\s*)\]`)
+	trailer   = regexp.MustCompile(`(?im)^[ \t]*((?:\w+(?:-\w+)+|changelog)[ \t]*:|---)`)
+)
+
+// Text disarms closing keywords, references, mentions, CI switches and trailers.
+func Text(s string) string {
+	s = strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, s)
+	s = closing.ReplaceAllString(s, `"$1"$2`)
+	s = reference.ReplaceAllString(s, "$1 $2")
+	s = mention.ReplaceAllString(s, "$1@ $2")
+	s = skipCI.ReplaceAllString(s, "($1)")
+	return trailer.ReplaceAllString(strings.TrimSpace(s), "> $1")
+}
+
+// Line is Text on one line.
+func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
