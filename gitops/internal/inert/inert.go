@@ -1,5 +1,5 @@
-// Package inert keeps plain text, in a commit message or a title, from acting on a forge.
-// It changes as little as it can, and only visibly.
+// Package inert keeps text, in a commit message or a pull request, from acting on a forge.
+// It changes as little as it can.
 package inert
 
 import (
@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	closing   = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement|reopen)(?:e|es|ed|s|ing)?)(:?\s+(?:issues?\s+)?(?:\S*://|\[issue:|[a-z]\w*-\d+(?:[\s.,]|$)))`)
+	closing   = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement|reopen)(?:e|es|ed|s|ing)?)(:?\s+(?:issues?\s+)?(?:\S*(?:://|[#!]\d)|\[issue:|[a-z]\w*-\d+\b))`)
 	reference = regexp.MustCompile(`([#!])(\d)`)
 	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([\w"])`)
 	skipCI    = regexp.MustCompile(`(?i)\[(\s*(?:(?:skip|no)[\s_-]+\w+|\w+[\s_-]+skip)\s*)\]`)
@@ -33,3 +33,7 @@ func Text(s string) string {
 
 // Line is Text on one line.
 func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
+
+// Keywords disarms closing keywords alone, with a character of no width so that a quoted diff looks
+// the same. GitLab obeys them even in a code block.
+func Keywords(s string) string { return closing.ReplaceAllString(s, "$1\u2060$2") }
