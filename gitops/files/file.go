@@ -31,6 +31,8 @@ type File struct {
 	parse     sync.Once
 	documents []manifest.Document
 	parseErr  error
+	deriving  sync.Mutex
+	derived   []any
 }
 
 // New makes a regular file. The hash is its Git blob id, or empty if it is not committed.
@@ -57,4 +59,19 @@ func (f *File) Documents() ([]manifest.Document, error) {
 	}
 	f.parse.Do(func() { f.documents, f.parseErr = manifest.Parse(f.data) })
 	return f.documents, f.parseErr
+}
+
+// Derived returns what derive makes of the file, working it out once for each type T. The result lives as
+// long as the file, so it must depend on the content alone. derive may not call Derived on the same file.
+func Derived[T any](f *File, derive func(*File) *T) *T {
+	f.deriving.Lock()
+	defer f.deriving.Unlock()
+	for _, value := range f.derived {
+		if found, ok := value.(*T); ok {
+			return found
+		}
+	}
+	value := derive(f)
+	f.derived = append(f.derived, value)
+	return value
 }
