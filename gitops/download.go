@@ -50,7 +50,7 @@ func (r *Repository) requestFor(id plumbing.Hash, offered *capability.List) (*pa
 
 // receive spools the pack to a file first, so that a slow server does not hold the lock.
 func (r *Repository) receive(ctx context.Context, session transport.UploadPackSession, request *packp.UploadPackRequest) error {
-	spool, err := os.CreateTemp(r.mirror.parent, spoolPattern)
+	spool, err := r.mirror.newSpool()
 	if err != nil {
 		return fmt.Errorf("write to the mirror: %w", err)
 	}

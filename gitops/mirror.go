@@ -23,6 +23,7 @@ const (
 	mirrorName   = "claimdesk-mirror.git"
 	spoolPattern = "claimdesk-incoming-*"
 	mirrorBranch = plumbing.ReferenceName("refs/heads/mirror")
+	folderMode   = 0o700
 
 	objectCacheSize = 32 * cache.MiByte
 	// recentCommits is how far back a rewritten branch may fork without being downloaded whole.
@@ -47,7 +48,7 @@ func openMirror(parent string) (*mirror, error) {
 	if parent == "" {
 		return nil, errors.New("no folder is set")
 	}
-	if err := os.MkdirAll(parent, 0o700); err != nil {
+	if err := os.MkdirAll(parent, folderMode); err != nil {
 		return nil, err
 	}
 	m := &mirror{parent: parent, cache: cache.NewObjectLRU(objectCacheSize)}
@@ -65,6 +66,14 @@ func openMirror(parent string) (*mirror, error) {
 
 func (m *mirror) path(parts ...string) string {
 	return filepath.Join(m.parent, mirrorName, filepath.Join(parts...))
+}
+
+// newSpool makes a file for a pack on its way in. It needs no lock.
+func (m *mirror) newSpool() (*os.File, error) {
+	if err := os.MkdirAll(m.parent, folderMode); err != nil { // A cleaner of caches may have removed it.
+		return nil, err
+	}
+	return os.CreateTemp(m.parent, spoolPattern)
 }
 
 func (m *mirror) newStorage() *filesystem.Storage {

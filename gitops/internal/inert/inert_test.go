@@ -1,0 +1,24 @@
+package inert
+
+import "testing"
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"Fix the size of shop-db":             "Fix the size of shop-db",
+		"Ask dev-a@example.org. Why: load":    "Ask dev-a@example.org. Why: load",
+		"image app@sha256:abc":                "image app@sha256:abc",
+		"cc @platform, (@org/team)":           "cc @ platform, (@ org/team)",
+		"Fixes #1 and org/repo#2, !3":         `"Fixes" # 1 and org/repo# 2, ! 3`,
+		"closes: https://example.org/i/1":     `"closes": https://example.org/i/1`,
+		"Resolves GH-7":                       `"Resolves" GH-7`,
+		"[skip ci] [CI SKIP] [no ci] [other]": "(skip ci) (CI SKIP) (no ci) [other]",
+		"a\n\nClaimdesk-Request: 1":           "a\n\n> Claimdesk-Request: 1",
+		"a\r\n co-authored-by : x\n---":       "a\n> co-authored-by : x\n> ---",
+		"skip-checks:true":                    "> skip-checks:true",
+		"[sk\x00ip ci] @\x1ball":              "(skip ci) @ all",
+	} {
+		if got := Text(text); got != want {
+			t.Errorf("Text(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
