@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimdesk/claimdesk/gitops/files"
-	"github.com/claimdesk/claimdesk/manifest"
 )
 
 func kustomizationNames() [3]string {
@@ -80,46 +80,39 @@ type fluxSettings struct {
 	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
 }
 
-// under returns the kustomization as Flux rewrites it. Its settings replace the file's own, and do not stack on them.
-func (k *kustomization) under(spec manifest.Object, exists func(entry string) bool) (*kustomization, error) {
+// rewrite returns the top kustomization as Flux rewrites it. Its settings replace the file's own, and do not stack on them.
+func (sc *scope) rewrite(k *kustomization) (*kustomization, error) {
 	var flux fluxSettings
-	if err := convert(spec, &flux); err != nil {
+	if err := convert(sc.unit.spec, &flux); err != nil {
 		return k, err
 	}
 	merged := *k
-	for _, field := range []struct {
-		into  *string
-		value string
-	}{{&merged.Namespace, flux.TargetNamespace}, {&merged.NamePrefix, flux.NamePrefix}, {&merged.NameSuffix, flux.NameSuffix}} {
-		if field.value != "" {
-			*field.into = field.value
-		}
-	}
+	merged.Namespace = cmp.Or(flux.TargetNamespace, k.Namespace)
+	merged.NamePrefix, merged.NameSuffix = cmp.Or(flux.NamePrefix, k.NamePrefix), cmp.Or(flux.NameSuffix, k.NameSuffix)
 	if flux.IgnoreMissingComponents {
-		flux.Components = slices.DeleteFunc(flux.Components, func(entry string) bool { return !exists(entry) })
+		flux.Components = slices.DeleteFunc(flux.Components, func(entry string) bool { return !sc.find(entry).isDir })
 	}
 	merged.Components = slices.Concat(k.Components, flux.Components)
 	merged.Patches = slices.Concat(k.Patches, flux.Patches)
 	merged.Images = slices.Clone(k.Images)
 	for _, image := range flux.Images {
-		merged.Images = mergeImage(merged.Images, image)
+		merged.Images = sc.setImage(merged.Images, image)
 	}
-	if merged.Namespace != k.Namespace || flux.NamePrefix+flux.NameSuffix != "" || len(flux.Patches)+len(flux.Images) > 0 {
+	if flux.TargetNamespace+flux.NamePrefix+flux.NameSuffix != "" || len(flux.Patches)+len(flux.Images) > 0 {
 		merged.plan = planOf(&merged.Kustomization)
 	}
 	return &merged, nil
 }
 
-func mergeImage(images []types.Image, image types.Image) []types.Image {
+// setImage replaces the entry of the same name, as Flux 2.8 does. Later releases keep the fields that the new entry leaves out.
+func (sc *scope) setImage(images []types.Image, image types.Image) []types.Image {
 	i := slices.IndexFunc(images, func(other types.Image) bool { return other.Name == image.Name })
 	if i < 0 {
 		return append(images, image)
 	}
-	if image.NewName != "" {
-		images[i].NewName = image.NewName
+	if old := images[i]; old.NewName != "" && image.NewName == "" || old.NewTag+old.Digest != "" && image.NewTag+image.Digest == "" {
+		sc.unit.note(sc.unit.file, "%s and %s each set a part of the image %s, which releases of Flux combine differently: set it whole in one", sc.unit.name, sc.file, image.Name)
 	}
-	if image.NewTag != "" || image.Digest != "" {
-		images[i].NewTag, images[i].Digest = image.NewTag, image.Digest
-	}
+	images[i] = image
 	return images
 }

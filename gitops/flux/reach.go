@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
@@ -164,25 +163,25 @@ func (g *Graph) wiringFix(folder, lister string) string {
 	return fix
 }
 
-// host finds the kustomization that lists the folder's nearest neighbours, and the entry by which it would list the folder.
+// host finds the kustomization that lists most of the folder's nearest neighbours, and the entry by which it would list the folder.
 func (g *Graph) host(folder, sample string) (host *scope, entry string) {
-	closest := 0
-	for _, u := range g.units {
-		if len(u.scopes) == 0 {
-			continue
-		}
-		paths := u.source.pathsOf(sample)
-		for _, sc := range u.scopes {
-			candidate, shared := sc.parent, sharedDepth(sc.folder, folder)
-			if candidate == nil || files.Within(folder, sc.folder) {
-				candidate = sc
-			}
-			// Of two that are as close, one that lists a neighbour beats one that is a neighbour.
-			if shared *= 2; shared > 0 && candidate != sc {
-				shared++
-			}
-			if len(paths) > 0 && shared > closest && candidate.file != "" && !files.Within(candidate.folder, folder) {
-				host, closest, entry = candidate, shared, relative(candidate.dir, path.Dir(paths[0]))
+	for around := path.Dir(folder); host == nil && around != "."; around = path.Dir(around) {
+		votes := map[*scope]int{}
+		for _, u := range g.units {
+			for _, sc := range u.scopes {
+				candidate := sc.parent
+				if sc.folder == around {
+					candidate = sc
+				} else if path.Dir(sc.folder) != around {
+					continue
+				}
+				if candidate == nil || candidate.file == "" || files.Within(candidate.folder, folder) {
+					continue
+				}
+				votes[candidate]++
+				if paths := u.source.pathsOf(sample); len(paths) > 0 && votes[candidate] > votes[host] {
+					host, entry = candidate, relative(candidate.dir, path.Dir(paths[0]))
+				}
 			}
 		}
 	}
@@ -190,13 +189,4 @@ func (g *Graph) host(folder, sample string) (host *scope, entry string) {
 		entry = kustomizationOf(g.tree.File(host.file)).listing().spell(entry)
 	}
 	return host, entry
-}
-
-func sharedDepth(a, b string) int {
-	left, right := strings.Split(a, "/"), strings.Split(b, "/")
-	depth := 0
-	for depth < min(len(left), len(right)) && left[depth] == right[depth] {
-		depth++
-	}
-	return depth
 }

@@ -79,7 +79,7 @@ func (u *unit) walk() {
 	}
 	if u.spec != nil {
 		var err error
-		if k, err = k.under(u.spec, func(entry string) bool { return top.find(entry).isDir }); err != nil {
+		if k, err = top.rewrite(k); err != nil {
 			u.fail(u.file, "read its spec: %v", err)
 		}
 	}

@@ -83,7 +83,8 @@ func (sp speller) mapping(field manifest.Path, typed, old manifest.Object) (mani
 			before = old[oldKey]
 		} else if i := slices.IndexFunc(dropped, func(value any) bool { return manifest.Equal(sp.read(value), typed[key]) }); i >= 0 {
 			// The key was renamed.
-			before, dropped = dropped[i], slices.Delete(dropped, i, i+1)
+			before = dropped[i]
+			dropped = slices.Delete(dropped, i, i+1)
 		}
 		if stored[storedKey], err = sp.value(field.Key(key), typed[key], before); err != nil {
 			return nil, err
@@ -123,7 +124,8 @@ func (sp speller) pair(typed, old []any) []any {
 			return
 		}
 		if found := slices.IndexFunc(free, suits); found >= 0 {
-			before[i], free = old[free[found].index], slices.Delete(free, found, found+1)
+			before[i] = old[free[found].index]
+			free = slices.Delete(free, found, found+1)
 		}
 	}
 	for i := range typed {
