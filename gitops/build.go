@@ -33,9 +33,12 @@ type Draft struct {
 
 // built holds a commit's new objects until the server has them, so an abandoned commit leaves nothing behind.
 type built struct {
-	parent  *built
-	objects []plumbing.EncodedObject
+	parent              *built
+	parentID, requestID string
+	objects             []plumbing.EncodedObject
 }
+
+func (b *built) unpushed() bool { return b != nil && len(b.objects) > 0 }
 
 // Build makes a commit on top of parent, which may itself be built and not yet pushed. Nothing leaves
 // the process.
@@ -54,7 +57,7 @@ func (r *Repository) Build(parent Commit, draft Draft) (Commit, error) {
 	if err != nil {
 		return Commit{}, fmt.Errorf("build a commit: %w", err)
 	}
-	commit.built = &built{parent: parent.built, objects: writer.objects}
+	commit.built = &built{parent: parent.built, parentID: parent.ID, requestID: draft.RequestID, objects: writer.objects}
 	return commit, nil
 }
 

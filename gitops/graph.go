@@ -35,6 +35,13 @@ func newGraph() graph {
 // Landed returns the commit in head's history that carries a request's trailer, or "".
 // Of several, such as a commit and the merge that repeats its message, it is the earliest.
 func (r *Repository) Landed(ctx context.Context, head Commit, requestID string) (commit string, err error) {
+	r.mu.Lock()
+	for ; head.built.unpushed(); head = (Commit{ID: head.built.parentID, built: head.built.parent}) {
+		if requestID != "" && head.built.requestID == requestID {
+			commit = head.ID
+		}
+	}
+	r.mu.Unlock()
 	top, err := r.indexCommit(ctx, head)
 	if err != nil {
 		return "", fmt.Errorf("look for request %s: %w", requestID, err)
@@ -48,7 +55,7 @@ func (r *Repository) Landed(ctx context.Context, head Commit, requestID string) 
 			return candidate.id.String(), nil
 		}
 	}
-	return "", nil
+	return commit, nil
 }
 
 // Contains reports whether ancestor is descendant, or in its history. The descendant must have been

@@ -19,7 +19,7 @@ func TestLanded(t *testing.T) {
 	r := open(t, Config{URL: server.Dir})
 	base := fetch(t, r)
 	request := build(t, r, base, "x.yaml", "r1")
-	if landed(t, r, request, "r1") != request.ID || landed(t, r, base, "r1") != "" {
+	if landed(t, r, build(t, r, request, "y.yaml", "r3"), "r1") != request.ID || landed(t, r, base, "r1") != "" {
 		t.Error("a built commit counts only in its own history")
 	}
 	check(t, r.Push(t.Context(), "topic", "", request))
@@ -67,6 +67,9 @@ func TestHistoryEntries(t *testing.T) {
 	r := open(t, Config{URL: server.Dir})
 	base := fetch(t, r)
 	edit := build(t, r, base, "apps/a.yaml", "r1")
+	if unpushed, err := r.History(t.Context(), edit, "apps/a.yaml", 5); len(unpushed) != 2 {
+		t.Errorf("before the push, the history is %v, %v", unpushed, err)
+	}
 	check(t, r.Push(t.Context(), "main", base.ID, build(t, r, edit, "apps/b.yaml", "r2")))
 	deletion := server.Commit("main", "Remove\n\nIt is unused.", map[string]string{"apps/a.yaml": ""})
 	got, err := r.History(t.Context(), fetch(t, r), "apps/a.yaml", 2)

@@ -108,7 +108,7 @@ func (r *Repository) keep(tip Commit, pack []byte) error {
 		return nil
 	}
 	// An empty mirror has just been cleared, and lacks the commit's ancestors.
-	if tip.built == nil || len(tip.built.objects) == 0 || r.mirror.head.IsZero() {
+	if !tip.built.unpushed() || r.mirror.head.IsZero() {
 		return fmt.Errorf("commit %s: %w", tip.ID, ErrNotFound)
 	}
 	return r.mirror.add(bytes.NewReader(pack))
