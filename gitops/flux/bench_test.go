@@ -53,6 +53,19 @@ func BenchmarkIndexAfterOneFile(b *testing.B) {
 	}
 }
 
+func BenchmarkIndexAfterCreate(b *testing.B) {
+	for _, layout := range generatedLayouts() {
+		b.Run(string(layout), func(b *testing.B) {
+			r := generated(10_000, layout)
+			outcome, err := r.Create("apps/team-0/new.yaml", newApp("new", nil), nil)
+			must(b, err)
+			for b.Loop() {
+				r.with(b, outcome.Changes...)
+			}
+		})
+	}
+}
+
 func BenchmarkChange(b *testing.B) {
 	for _, layout := range generatedLayouts() {
 		for _, size := range []int{1000, 10_000} {

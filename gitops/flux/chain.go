@@ -21,6 +21,8 @@ type operation struct {
 	apply  func(s *subject, at *step) error
 	// needs describes the resource without which the build fails, if there is one.
 	needs string
+	// alone is set when the build also fails if there are several.
+	alone bool
 	// reads picks the resource that the operation copies a value from.
 	reads func(history) bool
 }
@@ -93,8 +95,9 @@ func (e *buildError) Unwrap() error { return e.cause }
 // tracer takes resources through their steps. Its zero value keeps no record and is the only one used after Index.
 type tracer struct {
 	work *workspace
-	// matched collects the steps that found the resource they need.
-	matched map[*step]bool
+	// matched counts, for the steps that need one, the resources that identify took through them.
+	matched map[*step]int
+	needy   []*step
 	ids     history
 	// failure is why identify last could not finish.
 	failure error
@@ -105,7 +108,7 @@ func (t *tracer) selects(at *step, ids history) bool {
 		return false
 	}
 	if at.needs != "" && t.matched != nil {
-		t.matched[at] = true
+		t.needy = append(t.needy, at)
 	}
 	return true
 }
@@ -150,13 +153,17 @@ func (t *tracer) trace(doc document, first, stop *step) (known bool) {
 
 // identify returns the identity under which a scope applies a resource, unless it drops it.
 func (t *tracer) identify(sc *scope, doc document) (id resid.ResId, applied bool) {
-	t.failure = nil
+	t.failure, t.needy = nil, t.needy[:0]
 	if t.trace(doc, sc.first, nil) {
 		id, applied = t.ids.current(), !doc.local
 	} else {
 		var s *subject
+		t.needy = t.needy[:0]
 		s, t.failure = t.transform(doc, sc.first, nil)
 		id, applied = s.ids.current(), s.object != nil && !isLocal(s.object)
+	}
+	for _, at := range t.needy {
+		t.matched[at]++
 	}
 	if vars := &sc.unit.variables; (holdsDollar(id.Name) || holdsDollar(id.Namespace)) && vars.applyTo(doc.object) {
 		id.Name, id.Namespace = vars.expand(id.Name), vars.expand(id.Namespace)

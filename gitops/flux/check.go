@@ -25,12 +25,16 @@ func (g *Graph) liveObject(u *unit, id resid.ResId) liveObject {
 
 // check records what a unit applies, and finds what would fail its build without building it.
 func (g *Graph) check(u *unit) {
-	t := &tracer{work: g.work, matched: map[*step]bool{}}
+	t := &tracer{work: g.work, matched: map[*step]int{}}
+	u.dropped = map[[2]string]string{}
 	for _, sc := range u.scopes {
 		for file, doc := range sc.documents {
 			id, applied := t.identify(sc, doc)
 			if t.failure != nil {
 				u.fail(file, "%v", t.failure)
+			}
+			if !applied {
+				u.dropped[[2]string{doc.id.Kind, doc.id.Name}] = file
 			}
 			if !applied || doc.hashed {
 				continue
@@ -51,8 +55,10 @@ func (g *Graph) check(u *unit) {
 		switch {
 		case at.reads != nil:
 			g.checkSource(at)
-		case !t.matched[at] && !u.partial:
+		case t.matched[at] == 0 && !u.partial:
 			u.fail(at.file, "it lacks %s", at.needs)
+		case t.matched[at] > 1 && at.alone:
+			u.fail(at.file, "more than one resource is or was %s", at.needs)
 		}
 	}
 }

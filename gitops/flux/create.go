@@ -48,10 +48,10 @@ func (g *Graph) Create(path string, typed manifest.Object, order manifest.KeyOrd
 			outcome.Changes = append(outcome.Changes, files.Change{Path: at.lister, Data: data})
 		}
 	}
-	if !allBlocked(at.scopes) && newDocument(stored).role == noRole {
+	if !allBlocked(at.scopes) && newDocument(stored).role == noRole && !isNamed(at.scopes, stored) {
 		return outcome, nil
 	}
-	// The resource may change the graph itself, or be the missing piece of a broken build.
+	// The resource may change the graph itself, be the missing piece of a broken build, or make a patch ambiguous.
 	after, err := g.after(outcome.Changes)
 	if err != nil {
 		return Outcome{}, err
@@ -89,6 +89,9 @@ func (g *Graph) checkUnique(scopes []*scope, stored manifest.Object) error {
 		if !applied {
 			continue
 		}
+		if file, taken := sc.unit.dropped[[2]string{doc.id.Kind, doc.id.Name}]; taken {
+			return &Refusal{Path: name, Message: "a resource of this kind and name is already part of the same build, from " + file, Exists: true}
+		}
 		live := g.liveObject(sc.unit, id)
 		if other, taken := g.applied[live]; taken {
 			return &Refusal{Path: name, Message: "a resource of this kind and name is already applied to the same place, from " + other.file, Exists: true}
@@ -99,6 +102,15 @@ func (g *Graph) checkUnique(scopes []*scope, stored manifest.Object) error {
 		own[live] = sc.unit
 	}
 	return nil
+}
+
+// isNamed reports whether a patch, or another setting that needs a particular resource, picks this one.
+func isNamed(scopes []*scope, stored manifest.Object) bool {
+	t := &tracer{matched: map[*step]int{}}
+	for _, sc := range scopes {
+		t.identify(sc, newDocument(stored))
+	}
+	return len(t.matched) > 0
 }
 
 // firstDifference finds a scalar that did not come back from its file.

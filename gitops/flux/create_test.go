@@ -74,6 +74,12 @@ func TestCreateRefusals(t *testing.T) {
 		{"a patch fails on it", map[string]string{list: `patches: [{target: {kind: App}, patch: '[{"op": "remove", "path": "/spec/hidden"}]'}]`}, "apps/new.yaml", "build would fail", false},
 		{"a patch drops it", map[string]string{list: `patches: [{target: {kind: App}, patch: '{$patch: delete, kind: App, metadata: {name: hidden}}'}]`}, "apps/new.yaml", "drops", false},
 		{"second source of a replacement", map[string]string{list: "resources: [a.yaml]\nreplacements: [{source: {kind: App}, targets: [{select: {name: x}}]}]", "apps/a.yaml": app("hidden", "")}, "apps/new.yaml", "build would fail", false},
+		{"second match of a patch", map[string]string{
+			list: "resources: [b]\npatches: [{path: p.yaml}]", "apps/p.yaml": app("new", ""), "apps/b/kustomization.yaml": "namePrefix: b-\nresources: [a.yaml]", "apps/b/a.yaml": app("new", ""),
+		}, "apps/new.yaml", "what " + list + " expects", false},
+		{"duplicate of one that is built but not applied", map[string]string{
+			"apps/a.yaml": app("new, annotations: {config.kubernetes.io/local-config: 'true'}", ""),
+		}, "apps/new.yaml", "from apps/a.yaml", true},
 		{"broken build", map[string]string{list: "resources: [hidden.yaml]"}, "apps/new.yaml", "first repair " + list, false},
 		{"remote component", map[string]string{list: "components: ['https://git.invalid/hidden']"}, "apps/new.yaml", "cannot be worked out", false},
 	} {

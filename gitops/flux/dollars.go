@@ -16,6 +16,9 @@ const (
 
 func holdsDollar(text string) bool { return strings.Contains(text, "$") }
 
+// holdsMark reports whether text has an escape or the start of a variable.
+func holdsMark(text string) bool { return strings.Contains(text, "$$") || strings.Contains(text, "${") }
+
 // hasTooManyMarks reports whether a value is past maxMarks.
 func hasTooManyMarks(value any) bool {
 	marks := 0
@@ -102,11 +105,17 @@ func escape(typed string, accept func(expression string) bool) string {
 	return stored.String()
 }
 
-// hasBadVariable finds the mistakes that fail whatever text follows them.
-func hasBadVariable(text string) bool {
+// syntaxError parses the variables of one text on its own.
+func syntaxError(text string) error {
 	if !strings.Contains(text, "${") || hasTooManyMarks(text) {
-		return false
+		return nil
 	}
 	_, err := parse.Parse(text)
+	return err
+}
+
+// hasBadVariable finds the mistakes that fail whatever text follows them.
+func hasBadVariable(text string) bool {
+	err := syntaxError(text)
 	return errors.Is(err, parse.ErrParseVariableName) || errors.Is(err, parse.ErrMissingClosingBrace)
 }

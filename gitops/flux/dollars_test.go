@@ -61,11 +61,26 @@ func TestPlainValuesSurviveDelivery(t *testing.T) {
 		if substituted {
 			d.lookup = func(string) (string, bool) { return "", false }
 		}
-		if got := d.run(object); got.err != nil || !manifest.Equal(object, got.object) {
+		if got := d.runWhole(object); got.err != nil || !manifest.Equal(object, got.object) {
 			t.Fatalf("%q, substituted %v: error %v and\n%s", text, substituted, got.err, cmp.Diff(object, got.object))
 		}
 	}
 	if tried < 2000 {
 		t.Errorf("only %d values were plain", tried)
+	}
+}
+
+func TestConvertingPartsEqualsConvertingTheWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 1500 {
+		values := map[string]string{"r": strings.ReplaceAll(randomText(random), "\n", "")}
+		object := manifest.Object{
+			"a": randomText(random) + "${r}", "b": manifest.Object{"c": []any{randomText(random), "x}"}, "d": []any{`"'`}},
+			randomText(random): []any{manifest.Object{}, randomText(random), []any{int64(1)}}, "e": "${r}" + randomText(random),
+		}
+		d := delivery{withhold: func(string) bool { return false }, lookup: (&variables{known: values}).lookup}
+		if whole, parts := d.runWhole(object), d.run(object); (whole.err == nil) != (parts.err == nil) || !manifest.Equal(whole.object, parts.object) {
+			t.Fatalf("%q with %q: errors %v and %v\n%s", object, values, whole.err, parts.err, cmp.Diff(whole.object, parts.object))
+		}
 	}
 }

@@ -60,7 +60,7 @@ func (u *unit) doubt(s *subject) string {
 		return u.vars
 	}
 	for _, field := range u.fields {
-		if s.ids.current().Gvk.IsSelected(&field.spec.Gvk) &&
+		if s.ids.current().IsSelected(&field.spec.Gvk) &&
 			(field.spec.CreateIfNotPresent || hasField(s.object, strings.Split(field.spec.Path, "/"))) {
 			return field.file
 		}

@@ -146,12 +146,7 @@ func TestRealFluxOnOgenki(t *testing.T) {
 	}
 	r = r.with(t)
 	program := &fluxtest.Flux{Variables: r.options.Variables}
-	builds := r.real(t, program)
-	for name := range builds {
-		// The program masks secrets in its output.
-		builds[name] = slices.DeleteFunc(builds[name], func(object manifest.Object) bool { return object["kind"] == "Secret" })
-	}
-	if diff := cmp.Diff(listed(builds), r.builds(t)); diff != "" {
+	if diff := cmp.Diff(listed(r.real(t, program)), r.builds(t)); diff != "" {
 		t.Errorf("(-flux +ours):\n%s", diff)
 	}
 	for _, claim := range r.claims() {

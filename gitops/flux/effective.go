@@ -74,7 +74,7 @@ func firstText(object manifest.Object, test func(string) bool) manifest.Path {
 
 // Typed returns a resource of a file as a requester reads it: escapes removed, variables left.
 func (g *Graph) Typed(path string, stored manifest.Object) manifest.Object {
-	if anyText(stored, holdsDollar) && substitutionOf(g.placed[path], stored) == always {
+	if anyText(stored, holdsMark) && substitutionOf(g.placed[path], stored) == always {
 		return mapObject(stored, unescape)
 	}
 	return stored

@@ -161,13 +161,13 @@ func must(tb testing.TB, err error) {
 }
 
 // refused checks that err is a refusal whose text holds want.
-func refused(tb testing.TB, err error, want string) *flux.Refusal {
+func refused(tb testing.TB, err error, want string) flux.Refusal {
 	tb.Helper()
 	refusal, ok := errors.AsType[*flux.Refusal](err)
 	if !ok || !strings.Contains(refusal.Error(), want) {
 		tb.Fatalf("got the error %v, want a refusal with %q", err, want)
 	}
-	return refusal
+	return *refusal
 }
 
 // awkward is what a requester might type that Flux would alter if it were stored as it is.

@@ -63,6 +63,9 @@ func brokenBuilds() []problemCase {
 		{"bad YAML", map[string]string{"apps/a.yaml": "a: ["}, "apps/a.yaml", "not valid YAML"},
 		{"duplicate", map[string]string{"apps/a.yaml": one, "apps/b.yaml": one}, "apps/b.yaml", "also in apps/a.yaml"},
 		{"patch of nothing", map[string]string{list: "patches: [{path: p.yaml}]", "apps/p.yaml": one}, list, "which a patch names"},
+		{"patch of two", map[string]string{
+			list: "resources: [a.yaml, b]\npatches: [{path: p.yaml}]", "apps/a.yaml": one, "apps/p.yaml": one, "apps/b/kustomization.yaml": "namePrefix: b-\nresources: [a.yaml]", "apps/b/a.yaml": one,
+		}, list, "more than one resource"},
 		{"replacement from nothing", map[string]string{list: "replacements: [{source: {name: a}, targets: [{select: {name: b}}]}]"}, list, "matches 0"},
 		{"bad variable", map[string]string{"apps/a.yaml": app("a", `{x: "${a b}"}`)}, "apps/a.yaml", "substitute variables"},
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // kustomizeLock guards the OpenAPI schema that kustomize keeps in a global of its own.
-var kustomizeLock sync.Mutex //nolint:gochecknoglobals // One lock for the library's one global.
+var kustomizeLock sync.Mutex
 
 // newGvk lets kustomize say which of Kubernetes' own kinds have no namespace.
 func newGvk(group, version, kind string) resid.Gvk {

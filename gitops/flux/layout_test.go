@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/gitops/flux"
 	"github.com/claimdesk/claimdesk/manifest"
 )
@@ -84,6 +85,54 @@ func TestLayoutsGiveWhatFluxBuilt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLayoutsSavedOnWindowsGiveTheSame(t *testing.T) {
+	for _, name := range layouts() {
+		r := layout(t, name)
+		var changes []files.Change
+		for path := range r.tree.Under(".") {
+			text := strings.ReplaceAll(r.text(path), "\n", "\r\n")
+			// Flux itself would take a byte order mark for part of the first pattern.
+			if !strings.HasSuffix(path, ".sourceignore") {
+				text = "\ufeff" + text
+			}
+			changes = append(changes, files.Change{Path: path, Data: []byte(text)})
+		}
+		if diff := cmp.Diff(recorded(t, name), r.with(t, changes...).builds(t)); diff != "" {
+			t.Errorf("%s (-flux +ours):\n%s", name, diff)
+		}
+	}
+}
+
+// FuzzIndex gives one file of a layout any content. Whatever is then accepted must leave its file applied, or gone.
+func FuzzIndex(f *testing.F) {
+	type site struct {
+		repo repo
+		path string
+	}
+	var sites []site
+	for _, name := range layouts() {
+		r := layout(f, name)
+		for path := range r.tree.Under(".") {
+			f.Add(uint(len(sites)), r.text(path))
+			sites = append(sites, site{r, path})
+		}
+	}
+	f.Fuzz(func(t *testing.T, pick uint, text string) {
+		at := sites[pick%uint(len(sites))]
+		r := at.repo.with(t, files.Change{Path: at.path, Data: []byte(text)})
+		if fresh := index(r.tree, r.options); !slices.Equal(fresh.Problems(), r.Problems()) {
+			t.Errorf("the problems depend on the previous graph:\n%s", cmp.Diff(fresh.Problems(), r.Problems()))
+		}
+		name := filepath.ToSlash(filepath.Join(filepath.Dir(at.path), "new.yaml"))
+		if outcome, err := r.Create(name, newApp("new", manifest.Object{"a": "${x}"}), nil); err == nil && r.with(t, outcome.Changes...).Applications(name) == nil {
+			t.Errorf("%s was accepted, but is not applied", name)
+		}
+		if outcome, err := r.Delete(at.path, 0); err == nil && r.with(t, outcome.Changes...).tree.File(at.path) == r.tree.File(at.path) {
+			t.Errorf("%s was not changed by its delete", at.path)
+		}
+	})
 }
 
 func TestOgenkiClaims(t *testing.T) {

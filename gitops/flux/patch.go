@@ -131,7 +131,7 @@ func patchOperations(text *patchText, target *selector, options *types.PatchArgs
 		case part.isJSON:
 			return nil, errors.New("a JSON patch needs a target")
 		default:
-			op.needs = fmt.Sprintf("the resource %s, which a patch names", part.id)
+			op.needs, op.alone = fmt.Sprintf("the resource %s, which a patch names", part.id), true
 			op.selects = func(ids history) bool {
 				return slices.ContainsFunc(ids, func(id resid.ResId) bool { return id.Name == part.id.Name && id.Equals(part.id) })
 			}

@@ -22,6 +22,8 @@ func fixed(operations []*operation, err error) planned {
 }
 
 // planOf lists a kustomization's transformers in the order in which kustomize runs them.
+//
+//nolint:staticcheck // Deprecated settings are still applied.
 func planOf(k *types.Kustomization) []planned {
 	var plan []planned
 	add := func(op *operation) { plan = append(plan, fixed([]*operation{op}, nil)) }
@@ -47,8 +49,8 @@ func planOf(k *types.Kustomization) []planned {
 	for _, label := range k.Labels {
 		add(labelOperation(label))
 	}
-	if len(k.CommonLabels) > 0 { //nolint:staticcheck // Deprecated settings are still applied.
-		add(labelOperation(types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})) //nolint:staticcheck // As above.
+	if len(k.CommonLabels) > 0 {
+		add(labelOperation(types.Label{Pairs: k.CommonLabels, IncludeSelectors: true}))
 	}
 	if len(k.CommonAnnotations) > 0 {
 		add(annotationOperation(k.CommonAnnotations))

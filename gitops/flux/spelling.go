@@ -17,12 +17,12 @@ type speller struct {
 
 // spell returns the object to store. Old is what the file holds now, or nil.
 func (g *Graph) spell(scopes []*scope, typed, old manifest.Object) (manifest.Object, error) {
-	if len(scopes) == 0 || isPlain(typed, true) {
+	if len(scopes) == 0 || isPlain(typed, true) && !anyText(typed, holdsDollar) {
 		return typed, nil
 	}
 	sp := speller{scopes, substitutionOf(scopes, typed), g.options.Variables}
-	if old != nil && substitutionOf(scopes, old) != sp.mode && anyText(old, holdsDollar) {
-		return nil, refuse(firstText(old, holdsDollar), "the change turns Flux's variable substitution on or off, which would alter this value")
+	if old != nil && substitutionOf(scopes, old) != sp.mode && anyText(old, holdsMark) {
+		return nil, refuse(firstText(old, holdsMark), "the change turns Flux's variable substitution on or off, which would alter this value")
 	}
 	stored := typed
 	if sp.mode != never {
@@ -63,12 +63,12 @@ func (sp speller) value(field manifest.Path, typed, old any) (any, error) {
 
 func (sp speller) mapping(field manifest.Path, typed, old manifest.Object) (manifest.Object, error) {
 	oldKeys := make(map[string]string, len(old))
-	var dropped []any
+	dropped := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(old)) {
 		read, _ := sp.read(key).(string)
 		oldKeys[read] = key
-		if _, kept := typed[read]; !kept && anyText(old[key], holdsDollar) {
-			dropped = append(dropped, old[key])
+		if _, kept := typed[read]; !kept && anyText(old[key], holdsMark) {
+			dropped[fingerprint(sp.read(old[key]))] = old[key]
 		}
 	}
 	stored := make(manifest.Object, len(typed))
@@ -81,10 +81,11 @@ func (sp speller) mapping(field manifest.Path, typed, old manifest.Object) (mani
 		var before any
 		if existed {
 			before = old[oldKey]
-		} else if i := slices.IndexFunc(dropped, func(value any) bool { return manifest.Equal(sp.read(value), typed[key]) }); i >= 0 {
-			// The key was renamed.
-			before = dropped[i]
-			dropped = slices.Delete(dropped, i, i+1)
+		} else if len(dropped) > 0 {
+			// The key may have been renamed.
+			same := fingerprint(typed[key])
+			before = dropped[same]
+			delete(dropped, same)
 		}
 		if stored[storedKey], err = sp.value(field.Key(key), typed[key], before); err != nil {
 			return nil, err
@@ -103,82 +104,6 @@ func (sp speller) list(field manifest.Path, typed, old []any) ([]any, error) {
 		}
 	}
 	return stored, nil
-}
-
-// pair finds the old item that each typed item came from: the same one wherever it moved, or else the one most like it.
-// Only an item with an escape or a variable has a spelling to keep.
-func (sp speller) pair(typed, old []any) []any {
-	type candidate struct {
-		index int
-		read  any
-	}
-	var free []candidate
-	for i, item := range old {
-		if anyText(item, func(text string) bool { return strings.Contains(text, "$$") || strings.Contains(text, "${") }) {
-			free = append(free, candidate{i, sp.read(item)})
-		}
-	}
-	before := make([]any, len(typed))
-	take := func(i int, suits func(c candidate) bool) {
-		if before[i] != nil || len(free) == 0 || !anyText(typed[i], holdsDollar) {
-			return
-		}
-		if found := slices.IndexFunc(free, suits); found >= 0 {
-			before[i] = old[free[found].index]
-			free = slices.Delete(free, found, found+1)
-		}
-	}
-	for i := range typed {
-		take(i, func(c candidate) bool { return c.index == i && manifest.Equal(c.read, typed[i]) })
-	}
-	for i := range typed {
-		take(i, func(c candidate) bool { return manifest.Equal(c.read, typed[i]) })
-	}
-	// What is left was edited. Each old item goes to the typed item that kept most of it, the nearest if several did.
-	for _, c := range free {
-		best, bestScore := -1, 0
-		for i, item := range typed {
-			if before[i] != nil {
-				continue
-			}
-			if score := likeness(item, c.read); score > bestScore || score == bestScore && score > 0 && i <= c.index {
-				best, bestScore = i, score
-			}
-		}
-		if best >= 0 {
-			before[best] = old[c.index]
-		}
-	}
-	return before
-}
-
-// likeness counts the values that are unchanged, and the texts that still have one of their variables.
-func likeness(typed, old any) int {
-	score := 0
-	switch old := old.(type) {
-	case manifest.Object:
-		mapping, _ := typed.(manifest.Object)
-		for key, child := range old {
-			if kept, found := mapping[key]; found {
-				score += likeness(kept, child)
-			}
-		}
-	case []any:
-		items, _ := typed.([]any)
-		for _, child := range old {
-			if slices.ContainsFunc(items, func(item any) bool { return likeness(item, child) > 0 }) {
-				score++
-			}
-		}
-	default:
-		text, _ := typed.(string)
-		before, _ := old.(string)
-		if manifest.Equal(old, typed) || holdsDollar(text) &&
-			slices.ContainsFunc(variablesIn(before), func(expression string) bool { return strings.Contains(text, expression) }) {
-			score++
-		}
-	}
-	return score
 }
 
 func (sp speller) text(field manifest.Path, typed, old string) (string, error) {

@@ -7,63 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/fluxcd/pkg/envsubst"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimdesk/claimdesk/manifest"
 )
-
-// maxExactInteger is the largest that survives substitution, which reads every number as a float.
-const maxExactInteger = 1 << 53
-
-// isPlain reports whether a value is sure to come through Flux's conversions between JSON and YAML as it is.
-func isPlain(value any, substituted bool) bool {
-	switch typed := value.(type) {
-	case string:
-		return isPlainText(typed, substituted)
-	case int64:
-		return !substituted || -maxExactInteger <= typed && typed <= maxExactInteger
-	case manifest.Object:
-		for key, child := range typed {
-			if !isPlainKey(key, substituted) || !isPlain(child, substituted) {
-				return false
-			}
-		}
-	case []any:
-		for _, child := range typed {
-			if !isPlain(child, substituted) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func isPlainKey(key string, substituted bool) bool {
-	const longestSimpleKey = 128
-	return key != "<<" && len(key) <= longestSimpleKey && !strings.Contains(key, "\n") && isPlainText(key, substituted)
-}
-
-func isPlainText(text string, substituted bool) bool {
-	for i, r := range text {
-		switch {
-		case r == '$' && substituted, r == utf8.RuneError:
-			return false
-		case r >= ' ' && r <= '~':
-		case r == '\n':
-			if i == 0 || text[0] == ' ' {
-				return false
-			}
-		case !unicode.IsPrint(r):
-			return false
-		}
-	}
-	return true
-}
 
 // delivery is the last part of a build, where Flux writes each resource as YAML and substitutes in that text.
 type delivery struct {
@@ -74,11 +23,68 @@ type delivery struct {
 	restore  func(string) string
 }
 
-func (d delivery) run(object manifest.Object) (done result) {
-	defer recoverInto(&done.err)
+// run converts only the parts that need it: a token stands in for each plain list or mapping. If every variable
+// ends within its own text and every token comes back whole, the result is that of runWhole.
+func (d delivery) run(object manifest.Object) result {
 	if d.lookup != nil && hasTooManyMarks(object) {
 		return result{err: fmt.Errorf("it holds more than the limit of %d variables and escapes", maxMarks)}
 	}
+	if d.lookup != nil && anyText(object, func(text string) bool { return syntaxError(text) != nil }) {
+		return d.runWhole(object)
+	}
+	prefix, aside := "aside"+rand.Text(), map[string]any{}
+	skeleton := replaceWithin(object, func(value any) (any, bool) {
+		switch value.(type) {
+		case manifest.Object, []any:
+			if isPlain(value, d.lookup != nil) && !anyText(value, d.withhold) {
+				token := prefix + strconv.Itoa(len(aside))
+				aside[token] = value
+				return token, true
+			}
+		}
+		return nil, false
+	})
+	done := d.runWhole(skeleton)
+	done.object = replaceWithin(done.object, func(value any) (any, bool) {
+		token, _ := value.(string)
+		original, found := aside[token]
+		delete(aside, token)
+		return original, found
+	})
+	if done.err != nil || len(aside) > 0 {
+		return d.runWhole(object)
+	}
+	return done
+}
+
+// replaceWithin copies an object, down to the values that replace takes over.
+func replaceWithin(object manifest.Object, replace func(value any) (any, bool)) manifest.Object {
+	var visit func(value any) any
+	visit = func(value any) any {
+		if replaced, taken := replace(value); taken {
+			return replaced
+		}
+		switch typed := value.(type) {
+		case manifest.Object:
+			return replaceWithin(typed, replace)
+		case []any:
+			items := make([]any, len(typed))
+			for i, item := range typed {
+				items[i] = visit(item)
+			}
+			return items
+		}
+		return value
+	}
+	copied := make(manifest.Object, len(object))
+	for key, value := range object {
+		copied[key] = visit(value)
+	}
+	return copied
+}
+
+func (d delivery) runWhole(object manifest.Object) (done result) {
+	defer recoverInto(&done.err)
 	prefix, withheld := "withheld"+rand.Text(), map[string]string{}
 	object, err := d.convert(mapObject(object, func(text string) string {
 		if !d.withhold(text) {
@@ -136,7 +142,7 @@ func (d delivery) substitute(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := envsubst.Eval(string(data), d.lookup)
+	text, err := evaluate(string(data), d.lookup)
 	if err != nil {
 		return nil, fmt.Errorf("substitute variables: %w", err)
 	}

@@ -37,6 +37,8 @@ type unit struct {
 	// needy are the steps that fail without some resource.
 	needy  []*step
 	inputs []string
+	// dropped names, by kind and name, the files of resources that are built but not applied.
+	dropped map[[2]string]string
 	// partial is set when the build has resources that were not seen.
 	partial bool
 	// openAPI and vars name a kustomization file that has that setting.

@@ -12,6 +12,7 @@ import (
 func TestUpdateKeepsSpelling(t *testing.T) {
 	for _, test := range []struct{ name, stored, typed, want string }{
 		{"another field", `{a: "$$x ${v} $${v}", n: 1}`, `{a: "$x ${v} ${v}", n: 2}`, `{a: "$$x ${v} $${v}", n: 2}`},
+		{"a needless escape", `{a: "$$x", l: ["$$y"]}`, `{a: "$x", l: [z, "$y"]}`, `{a: "$$x", l: [z, "$$y"]}`},
 		{"variable in an edited value", `{a: "${v:=1}/a"}`, `{a: "${v:=1}/b/${w}/${region}"}`, `{a: "${v:=1}/b/$${w}/${region}"}`},
 		{"escaped text in an edited value", `{a: "$${region} a"}`, `{a: "${region} b"}`, `{a: "$${region} b"}`},
 		{"a variable does not spread", `{a: "${v}", b: x}`, `{a: "${v}", b: "${v}"}`, `{a: "${v}", b: "$${v}"}`},

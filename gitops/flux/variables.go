@@ -131,7 +131,7 @@ func (c *cluster) resolveVariables(u *unit) {
 func (v *variables) isUnknown(text string) bool {
 	return slices.ContainsFunc(variablesIn(text), func(expression string) bool {
 		unknown := false
-		_, err := envsubst.Eval(expression, func(name string) (string, bool) {
+		_, err := evaluate(expression, func(name string) (string, bool) {
 			value, known := v.known[name]
 			unknown = unknown || !known && v.open
 			return value, known
@@ -144,16 +144,13 @@ func (v *variables) lookup(name string) (string, bool) { return v.known[name], t
 
 // expand substitutes in a name or a namespace, and leaves it as written where that cannot be done.
 func (v *variables) expand(text string) string {
-	var err error
-	expanded := text
-	func() {
-		defer recoverInto(&err)
-		if !v.isUnknown(text) {
-			expanded, err = envsubst.Eval(text, v.lookup)
-		}
-	}()
-	if err != nil {
-		return text
+	if expanded, err := evaluate(text, v.lookup); err == nil && !v.isUnknown(text) {
+		return expanded
 	}
-	return expanded
+	return text
+}
+
+func evaluate(text string, lookup func(name string) (string, bool)) (_ string, err error) {
+	defer recoverInto(&err)
+	return envsubst.Eval(text, lookup)
 }

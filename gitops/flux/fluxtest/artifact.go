@@ -35,10 +35,15 @@ func repository(tb testing.TB, dir, specIgnore string) artifact {
 	}
 	kept := artifact{}
 	for name, file := range tree.Under(".") {
-		// The program would apply a .sourceignore a second time, and more leniently than a cluster does.
-		if data, err := file.Bytes(); err == nil && path.Base(name) != sourceignore.IgnoreFile && !matcher.Match(strings.Split(name, "/"), false) {
-			kept[name] = string(data)
+		data, err := file.Bytes()
+		if err != nil || matcher.Match(strings.Split(name, "/"), false) {
+			continue
 		}
+		// The program would apply a .sourceignore a second time, and more leniently than a cluster does.
+		if path.Base(name) == sourceignore.IgnoreFile {
+			data = nil
+		}
+		kept[name] = string(data)
 	}
 	return kept
 }
