@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -44,7 +45,9 @@ func (d *Dir) Entries() []Entry {
 }
 
 func (d *Dir) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(d.Entries(), name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+	entries := d.Entries()
+	i := sort.Search(len(entries), func(i int) bool { return entries[i].Name >= name })
+	return i, i < len(entries) && entries[i].Name == name
 }
 
 // Lookup returns the entry at a path, or the zero Entry.

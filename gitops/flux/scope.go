@@ -110,7 +110,7 @@ func (u *unit) open(parent *scope, dir string, found node) (*scope, *kustomizati
 		sc.folders = parent.folders
 	}
 	if sc.folder != "" {
-		sc.folders = slices.Clip(slices.Concat(sc.folders, []string{sc.folder}))
+		sc.folders = append(append(make([]string, 0, len(sc.folders)+1), sc.folders...), sc.folder)
 	}
 	return sc, k
 }
@@ -119,6 +119,7 @@ func (u *unit) open(parent *scope, dir string, found node) (*scope, *kustomizati
 func (s *source) kustomizations(dir string, folder node) []node {
 	var found []node
 	for _, name := range kustomizationNames() {
+		// With one mount, the folder at hand is the only place that the file could come from.
 		if len(s.mounts) == 1 && folder.dir != nil && folder.dir.File(name) == nil {
 			continue
 		}

@@ -24,13 +24,13 @@ func nextMemo[K comparable, V any](previous *memo[K, V]) *memo[K, V] {
 }
 
 func (m *memo[K, V]) get(key K, compute func() V) V {
-	value, found := m.now[key]
+	value, found := m.before[key]
 	if !found {
-		if value, found = m.before[key]; !found {
+		if value, found = m.now[key]; !found {
 			value = compute()
 		}
-		m.now[key] = value
 	}
+	m.now[key] = value
 	return value
 }
 
