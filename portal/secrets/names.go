@@ -49,6 +49,10 @@ func lastWord(name string) (rest, word string) {
 
 // classify goes by a name's last words, so that passwordFile and secretName are ordinary.
 func classify(name string) sensitivity {
+	// Helm charts name a Secret, or a key of one, in fields such as existingSecretPassword.
+	if strings.HasPrefix(name, "existingSecret") {
+		return ambiguous
+	}
 	name = name[max(len(name)-maxName, 0):]
 	rest, word := lastWord(name)
 	follows := func(words ...string) bool {

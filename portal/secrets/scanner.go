@@ -96,9 +96,11 @@ type scan struct {
 func (s *Scanner) newScan() *scan { return &scan{Scanner: s, budget: matchBudget} }
 
 func (s *scan) record(path manifest.Path, hits []hit) {
-	if len(hits) == 0 {
+	if len(hits) == 0 || s.budget < 0 {
 		return
 	}
+	// Each hit's path is spelt out later, and a key may be as long as the request.
+	s.budget -= len(hits) * len(path.String())
 	path = slices.Clone(path)
 	for _, h := range hits {
 		h.Path = path
