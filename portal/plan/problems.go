@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/claimdesk/claimdesk/gitops/files"
+	"github.com/claimdesk/claimdesk/portal/config"
+)
+
+// Problem is something in the repository that an admin should put right.
+type Problem struct {
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
+// Problems lists what is wrong with the commit. The rest of the portal works in spite of it.
+func (s *Snapshot) Problems() []Problem { return s.problems() }
+
+func (s *Snapshot) findProblems() []Problem {
+	problems := slices.Clone(s.hints().problems)
+	add := func(path, format string, args ...any) {
+		problems = append(problems, Problem{path, fmt.Sprintf(format, args...)})
+	}
+	if s.ConfigError != nil {
+		add(config.FileName, "The last good configuration stays in force.\n%v", s.ConfigError)
+	}
+	for _, problem := range s.Catalog.Problems() {
+		add(problem.Source, "%s", problem.Message)
+	}
+	for _, problem := range s.Graph.Problems() {
+		add(problem.Path, "%s", problem.Message)
+	}
+	checkKinds := func(owner string, kinds ...string) {
+		for _, kind := range kinds {
+			if name, _, _ := strings.Cut(kind, "."); len(s.Catalog.Named(name)) == 0 {
+				add(config.FileName, "%s names the kind %s, which no schema defines.", owner, kind)
+			}
+		}
+	}
+	for _, target := range s.Config.Targets {
+		checkKinds("The target "+target.Name, target.Kinds...)
+		if reached, fix := s.Graph.Reach(target.Path); !reached {
+			add(target.Path, "Flux does not reach the target %s, so it takes no new resources. %s", target.Name, fix)
+		}
+		for name, file := range s.Commit.Tree.Under(target.Path) {
+			if !files.IsManifest(name) || s.Config.TargetOf(name) != target.Name {
+				continue
+			}
+			if _, err := file.Documents(); err != nil {
+				add(name, "The inventory leaves this file out: %v", err)
+			}
+		}
+	}
+	for _, rule := range s.Config.Rules {
+		checkKinds("The policy "+rule.Name, rule.Kinds...)
+	}
+	for kind := range s.Config.Costs {
+		checkKinds("A cost", kind)
+	}
+	for kind, name := range s.Config.Hints {
+		checkKinds("A hints entry", kind)
+		if versions := s.Catalog.Named(kind); len(versions) > 0 {
+			for _, field := range s.Hints(kind).Stale(versions[0]) {
+				add(name, "There is a hint for %s, but %s has no such field.", field, kind)
+			}
+		}
+	}
+	slices.SortFunc(problems, func(a, b Problem) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(problems)
+}
