@@ -168,6 +168,9 @@ func (f *Form) Erase(path manifest.Path) {
 	}
 	_, in := f.locate(path)
 	in.text, in.other = "", ""
+	for _, row := range in.rows {
+		row.key = "" // a path that ends at a map means one of its keys
+	}
 }
 
 func (in *input) widgetOf(field *schemas.Field) Widget {

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal/refusal"
+	"github.com/claimdesk/claimdesk/schemas"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+// problem is an RFC 9457 error.
+type problem struct {
+	Type      string            `json:"type"`
+	Title     string            `json:"title"`
+	Status    int               `json:"status"`
+	Detail    string            `json:"detail"`
+	Findings  []schemas.Finding `json:"findings,omitempty"`
+	Omitted   int               `json:"omittedFindings,omitempty"`
+	Conflicts []conflict        `json:"conflicts,omitempty"`
+}
+
+// conflict has a field's two values. A side that removed the field is left out.
+type conflict struct {
+	Path   string `json:"path"`
+	Yours  *any   `json:"yours,omitempty"`
+	Theirs *any   `json:"theirs,omitempty"`
+}
+
+// Fail answers with an error as a problem.
+func (a *API) Fail(c *gin.Context, err error) {
+	refused, status := refusal.Explain(c.Request.Context(), a.Log, err)
+	body := problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: refused.Message, Findings: refused.Findings.List, Omitted: refused.Findings.Omitted}
+	value := func(slot manifest.Slot) *any {
+		if !slot.Set {
+			return nil
+		}
+		return &slot.Value
+	}
+	for _, each := range refused.Conflicts[:min(len(refused.Conflicts), schemas.MaxFindings)] {
+		body.Conflicts = append(body.Conflicts, conflict{each.Path.String(), value(each.Mine), value(each.Theirs)})
+	}
+	if status == http.StatusUnauthorized {
+		c.Header("WWW-Authenticate", "Bearer")
+	}
+	c.Header("Content-Type", "application/problem+json")
+	c.JSON(status, body)
+}
+
+// list is a page of things. Next is the cursor of the page after, or "".
+type list[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+}
+
+func ok[T any](c *gin.Context, body T) error {
+	c.JSON(http.StatusOK, body)
+	return nil
+}
+
+// read decodes a JSON body strictly, so that a misspelt key is an error rather than a value lost.
+func read[T any](c *gin.Context) (T, error) {
+	var body T
+	data, err := io.ReadAll(c.Request.Body)
+	if err != nil {
+		return body, err
+	}
+	if !utf8.Valid(data) {
+		return body, refusal.New(refusal.Malformed, "The body is not UTF-8.")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&body)
+	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case errors.Is(err, io.EOF):
+		return body, refusal.New(refusal.Malformed, "The body is empty; send a JSON object.")
+	case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
+		err = manifest.ErrTooDeep
+	case isMistyped:
+		given, _, _ := strings.Cut(mistyped.Value, " ")
+		return body, refusal.New(refusal.Malformed, "The body does not fit: %.80q cannot be a JSON %s.", mistyped.Field, given)
+	case err == nil && decoder.More():
+		err = errors.New("more follows the JSON object")
+	}
+	if err != nil {
+		return body, refusal.New(refusal.Malformed, "The body cannot be read: %.200s.", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return body, nil
+}
+
+func limitOf(c *gin.Context) (int, error) {
+	if c.Query("limit") == "" {
+		return defaultLimit, nil
+	}
+	limit, err := strconv.Atoi(c.Query("limit"))
+	if err != nil || limit < 1 {
+		return 0, refusal.New(refusal.Malformed, "limit must be a whole number, at least 1.")
+	}
+	return min(limit, maxLimit), nil
+}
+
+// pageOf reads the limit, and a cursor that is a sequence number.
+func pageOf(c *gin.Context) (limit int, before int64, err error) {
+	if cursor := c.Query("cursor"); cursor != "" {
+		if before, err = strconv.ParseInt(cursor, 10, 64); err != nil {
+			return 0, 0, refusal.New(refusal.Malformed, "The cursor is not one that this server gave out.")
+		}
+	}
+	limit, err = limitOf(c)
+	return limit, before, err
+}
+
+func cursorOf(sequence int64) string {
+	if sequence == 0 {
+		return ""
+	}
+	return strconv.FormatInt(sequence, 10)
+}

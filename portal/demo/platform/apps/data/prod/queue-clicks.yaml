@@ -1,0 +1,7 @@
+apiVersion: platform.example.org/v1
+kind: Queue
+metadata:
+  name: clicks
+  namespace: data
+spec:
+  retentionHours: 24

@@ -1,0 +1,47 @@
+version: 1
+roots: [clusters/main]
+schemas:
+  - path: apis
+hints:
+  WebService: portal/webservice-hints.yaml
+admins: [platform]
+variables:
+  domain: apps.example.org
+targets:
+  - name: shop-prod
+    description: The shop, in production
+    path: apps/shop/prod
+    namespace: shop
+    owners: [team-a]
+    metadata: [cost-centre]
+  - name: shop-dev
+    description: The shop team's sandbox, without review
+    path: apps/shop/dev
+    namespace: shop-dev
+    owners: [team-a]
+    review: none
+  - name: data-prod
+    description: Analytics pipelines
+    path: apps/data/prod
+    namespace: data
+    owners: [team-b]
+policies:
+  - name: public-buckets
+    kinds: [Bucket]
+    when: object.spec.public
+    effect: review
+    message: A public bucket needs a look from the platform team.
+  - name: no-latest
+    kinds: [WebService]
+    when: object.spec.image.tag == "latest"
+    effect: deny
+    message: Pin a version, so that a restart cannot change what runs.
+  - name: budget
+    kinds: [Database]
+    when: cost.monthly > 500.0
+    effect: review
+    message: Databases above 500 EUR a month need a look.
+costs:
+  Database:
+    monthly: 'double(object.spec.instances) * ({"small": 25.0, "medium": 90.0, "large": 320.0}[object.spec.size] + 0.12 * double(object.spec.storageGB))'
+    currency: EUR

@@ -1,0 +1,98 @@
+// Package offline checks manifests on disk, with no server, repository or cluster.
+package offline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/claimdesk/claimdesk/gitops/files"
+	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal/config"
+	"github.com/claimdesk/claimdesk/portal/plan"
+	"github.com/claimdesk/claimdesk/schemas"
+)
+
+// LoadCatalog reads the definitions in files and folders or, given none, those that ./claimdesk.yaml names.
+// Broken definitions are reported to warnings.
+func LoadCatalog(ctx context.Context, paths []string, warnings io.Writer) (*schemas.Catalog, error) {
+	if len(paths) == 0 {
+		text, err := os.ReadFile(config.FileName)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.New("give --schemas, or run this in a folder with a claimdesk.yaml")
+		} else if err != nil {
+			return nil, err
+		}
+		parsed, err := config.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		for _, source := range parsed.Schemas {
+			paths = append(paths, source.Path)
+		}
+	}
+	inputs, err := read(paths, nil)
+	if err != nil {
+		return nil, err
+	}
+	defined := make([]schemas.Definitions, len(inputs))
+	inParallel(len(inputs), func(i int) { defined[i] = plan.Define(ctx, inputs[i].name, inputs[i].file) })
+	catalog := schemas.NewCatalog(defined...)
+	for _, problem := range catalog.Problems() {
+		if _, err := fmt.Fprintf(warnings, "warning: %s: %s\n", problem.Source, problem.Message); err != nil {
+			return nil, err
+		}
+	}
+	if len(catalog.Kinds()) == 0 {
+		return nil, errors.New("found no usable XRD or CRD in the schemas")
+	}
+	return catalog, nil
+}
+
+type input struct {
+	name string
+	file *files.File
+}
+
+// read loads files, the manifests below folders and, for "-", stdin.
+func read(paths []string, stdin io.Reader) ([]input, error) {
+	var inputs []input
+	add := func(name string, from io.Reader) error {
+		// One byte past the limit is enough for the parser to refuse it.
+		data, err := io.ReadAll(io.LimitReader(from, manifest.MaxFileBytes+1))
+		inputs = append(inputs, input{name, files.New("", data)})
+		return err
+	}
+	open := func(name string) error {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return add(name, file)
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == "-" && stdin != nil:
+			err = add(path, stdin)
+		case err == nil && info.IsDir():
+			err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+				if err != nil || entry.IsDir() || !files.IsManifest(name) {
+					return err
+				}
+				return open(filepath.Join(path, name))
+			})
+		case err == nil:
+			err = open(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
+}

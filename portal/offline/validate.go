@@ -1,0 +1,112 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/schemas"
+)
+
+// Result is the verdict on one document, or on a file that could not be parsed.
+type Result struct {
+	File     string            `json:"file"`
+	Line     int               `json:"line,omitempty"`
+	Kind     string            `json:"kind"`
+	Name     string            `json:"name"`
+	Valid    bool              `json:"valid"`
+	Findings []schemas.Finding `json:"findings"`
+	Omitted  int               `json:"omittedFindings,omitempty"`
+}
+
+// Validate checks every document of the files, in order. A kind that has no schema is not valid.
+func Validate(ctx context.Context, catalog *schemas.Catalog, paths []string, stdin io.Reader) ([]Result, error) {
+	inputs, err := read(paths, stdin)
+	if err != nil {
+		return nil, err
+	}
+	inParallel(len(inputs), func(i int) { _, _ = inputs[i].file.Documents() })
+	results := []Result{}
+	objects := map[int]manifest.Object{}
+	for _, in := range inputs {
+		documents, err := in.file.Documents()
+		if err != nil {
+			results = append(results, Result{File: in.name, Findings: []schemas.Finding{schemas.Errorf(nil, "%v", err)}})
+		}
+		for _, document := range documents {
+			id := manifest.Identify(document.Object())
+			objects[len(results)] = document.Object()
+			results = append(results, Result{File: in.name, Line: document.Line, Kind: id.Kind, Name: id.Name})
+		}
+	}
+	inParallel(len(results), func(i int) {
+		if object, parsed := objects[i]; parsed {
+			findings := check(ctx, catalog, object)
+			results[i].Valid, results[i].Findings, results[i].Omitted = findings.Valid(), append([]schemas.Finding{}, findings.List...), findings.Omitted
+		}
+	})
+	return results, ctx.Err()
+}
+
+func check(ctx context.Context, catalog *schemas.Catalog, object manifest.Object) schemas.Findings {
+	var findings schemas.Findings
+	id := manifest.Identify(object)
+	kind, err := catalog.Find(id.APIVersion, id.Kind)
+	switch {
+	case id.Kind == "" || id.APIVersion == "":
+		findings.Add(schemas.Errorf(nil, "The document is not a resource: it needs apiVersion and kind."))
+	case err != nil:
+		findings.Add(schemas.Errorf(manifest.Keys("kind"), "%v", err))
+	default:
+		findings = kind.Validate(ctx, schemas.Submission{Object: object}).Findings
+	}
+	return findings
+}
+
+func inParallel(count int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// Report writes results for a person.
+func Report(results []Result) string {
+	var out strings.Builder
+	invalid := 0
+	for _, r := range results {
+		verdict := "valid"
+		if !r.Valid {
+			verdict = "not valid"
+			invalid++
+		}
+		fmt.Fprintf(&out, "%s:%d: %s is %s\n", r.File, max(r.Line, 1), cmp.Or(strings.TrimSpace(r.Kind+" "+r.Name), "this"), verdict)
+		for _, finding := range r.Findings {
+			fmt.Fprintf(&out, "  %s: %s\n", finding.Severity, strings.TrimPrefix(finding.Path.String()+": "+finding.Message, ": "))
+		}
+		if r.Omitted > 0 {
+			fmt.Fprintf(&out, "  and %d more\n", r.Omitted)
+		}
+	}
+	fmt.Fprintf(&out, "%d checked, %d not valid\n", len(results), invalid)
+	// A manifest's text may not steer the terminal.
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, out.String())
+}

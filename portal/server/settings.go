@@ -1,0 +1,110 @@
+package server
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/claimdesk/claimdesk/auth"
+)
+
+// Settings say how a server runs. Each error names the flag or variable to put right.
+type Settings struct {
+	Listen, BaseURL, DataDir string
+	// Database is a postgres:// URL or an SQLite file. The default is a file in DataDir.
+	Database string
+	CAFile   string
+	Poll     time.Duration
+
+	RepoURL, Branch, GitUser, GitToken string
+	SSHKey, KnownHostsFile             string
+	CommitterName, CommitterEmail      string
+	SigningKey                         string
+
+	Forge, ForgeURL, ForgeRepo        string
+	ForgeToken, ForgeWebhookSecret    string
+	GitHubAppID, GitHubInstallationID int64
+	GitHubAppKey                      string
+
+	// Issuer is where people sign in. Its Audience is the client's id.
+	Issuer       auth.Issuer
+	ClientSecret string
+	Scopes       []string
+	// APIAudience is the audience of that issuer's bearer tokens. The default is the client's id.
+	APIAudience    string
+	TrustedIssuers []auth.Issuer
+
+	WebhookURL, WebhookSecret string
+}
+
+func (s Settings) check() error {
+	var faults []error
+	need := func(flag, value string) {
+		if value == "" {
+			faults = append(faults, fmt.Errorf("%s is required", flag))
+		}
+	}
+	secure := func(flag, address string) {
+		parsed, err := url.Parse(address)
+		if address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "https" && (parsed.Scheme != "http" || !IsLoopback(parsed.Hostname()))) {
+			faults = append(faults, fmt.Errorf("%s must be an https URL; plain http is allowed on loopback only", flag))
+		}
+	}
+	need("--base-url", s.BaseURL)
+	need("--repo-url", s.RepoURL)
+	need("--oidc-issuer", s.Issuer.URL)
+	need("--oidc-client-id", s.Issuer.Audience)
+	secure("--base-url", s.BaseURL)
+	secure("--oidc-issuer", s.Issuer.URL)
+	secure("--forge-url", s.ForgeURL)
+	secure("CLAIMDESK_WEBHOOK_URL", s.WebhookURL)
+	for _, issuer := range s.TrustedIssuers {
+		secure("each issuer in --trusted-issuers", issuer.URL)
+	}
+	if base, err := url.Parse(s.BaseURL); err == nil && (base.Path != "" && base.Path != "/" || base.RawQuery != "") {
+		faults = append(faults, errors.New("--base-url may not have a path: the portal needs a host name of its own"))
+	}
+	if s.Forge != "" {
+		need("--forge-repo", s.ForgeRepo)
+	} else if s.ForgeRepo != "" || s.ForgeToken != "" {
+		faults = append(faults, errors.New("--forge is required with the other forge settings"))
+	}
+	if s.WebhookURL != "" {
+		need("CLAIMDESK_WEBHOOK_SECRET", s.WebhookSecret)
+	}
+	if s.Poll < 100*time.Millisecond {
+		faults = append(faults, errors.New("--poll must be at least 100ms"))
+	}
+	return errors.Join(faults...)
+}
+
+// IsLoopback reports whether a host name or address can only mean this machine.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+// transport carries every outgoing HTTP call, so that all honour the private CA and the proxy variables.
+func (s Settings) transport() (*http.Transport, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.ResponseHeaderTimeout = 2 * time.Minute
+	if s.CAFile == "" {
+		return transport, nil
+	}
+	bundle, err := os.ReadFile(s.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, fmt.Errorf("read the system's certificates: %w", err)
+	}
+	if !roots.AppendCertsFromPEM(bundle) {
+		return nil, errors.New("--ca-file holds no PEM certificate")
+	}
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	return transport, nil
+}

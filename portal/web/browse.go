@@ -1,0 +1,98 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/config"
+	"github.com/claimdesk/claimdesk/portal/plan"
+	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/templates"
+)
+
+const (
+	pageSize    = 50
+	glimpseSize = 6
+)
+
+func (w *Web) home(v *visit) error {
+	view := templates.HomeView{Frame: v.frame("Overview", templates.Overview), HasTargets: len(v.snapshot.Targets(v.user)) > 0}
+	var err error
+	if view.Inbox, _, err = w.Portal.Requests(v.Request.Context(), v.user, portal.RequestQuery{View: portal.Inbox, Limit: glimpseSize}); err != nil {
+		return err
+	}
+	if view.Mine, _, err = w.Portal.Requests(v.Request.Context(), v.user, portal.RequestQuery{View: portal.Mine, Limit: glimpseSize}); err != nil {
+		return err
+	}
+	if view.Resources, err = v.snapshot.Resources(v.user, plan.Query{Limit: 2 * glimpseSize}); err != nil {
+		return err
+	}
+	if problems, err := w.Portal.Problems(v.user); err == nil {
+		view.Problems = len(problems)
+	}
+	return v.show(templates.Home(view))
+}
+
+func (w *Web) gallery(v *visit) error {
+	offers := slices.DeleteFunc(v.snapshot.Offers(v.user), func(offer plan.Offer) bool { return len(offer.Targets) == 0 })
+	// Each kind is shown once, in its preferred version. Its form links to the others.
+	offers = slices.CompactFunc(offers, func(a, b plan.Offer) bool { return a.Kind.Kind == b.Kind.Kind && a.Kind.Group == b.Kind.Group })
+	return v.show(templates.Gallery(templates.GalleryView{Frame: v.frame("New resource", templates.New), Offers: offers}))
+}
+
+func (w *Web) resources(v *visit) error {
+	query := plan.Query{Target: v.Query("target"), Kind: v.Query("kind"), Words: v.Query("q"), Cursor: v.Query("cursor"), Limit: pageSize}
+	page, err := v.snapshot.Resources(v.user, query)
+	if err != nil {
+		return err
+	}
+	view := templates.ResourcesView{Frame: v.frame("Resources", templates.Resources), Query: query, Page: page, Next: v.nextPage(page.Next)}
+	for _, target := range v.snapshot.Targets(v.user) {
+		view.Targets = append(view.Targets, target.Name)
+	}
+	if view.Admin {
+		view.Targets = append(view.Targets, config.Unassigned)
+	}
+	for _, kind := range v.snapshot.Catalog.Kinds() {
+		view.Kinds = append(view.Kinds, kind.Kind)
+	}
+	view.Kinds = slices.Compact(view.Kinds)
+	return v.show(templates.ResourceList(view))
+}
+
+// nextPage returns this page's address with another cursor, or "" if there is none.
+func (v *visit) nextPage(cursor string) string {
+	if cursor == "" || cursor == "0" {
+		return ""
+	}
+	query := v.Request.URL.Query()
+	query.Set("cursor", cursor)
+	return (&url.URL{Path: v.Request.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+func (v *visit) address() plan.Address {
+	return plan.Address{Target: v.Param("target"), Kind: v.Param("kind"), Name: v.Param("name"), Path: v.Query("path"), Namespace: v.Query("namespace")}
+}
+
+func (v *visit) kindOf(resource plan.Resource) *schemas.Kind {
+	kind, _ := v.snapshot.Catalog.Find(resource.APIVersion, resource.Kind) // nil for a version that is no longer served
+	return kind
+}
+
+func (w *Web) resource(v *visit) error {
+	detail, err := w.Portal.Resource(v.user, v.address())
+	if err != nil {
+		return err
+	}
+	view := templates.ResourceView{
+		Frame: v.frame(detail.Name, templates.Resources), Detail: detail, MayChange: v.snapshot.MayChange(v.user, detail.Target, v.kindOf(detail.Resource)),
+	}
+	if view.History, err = w.Portal.History(v.Request.Context(), v.user, v.address()); err != nil {
+		return err
+	}
+	if view.Open, _, err = w.Portal.Requests(v.Request.Context(), v.user, portal.RequestQuery{Path: detail.Path, Limit: glimpseSize}); err != nil {
+		return err
+	}
+	return v.show(templates.Resource(view))
+}
