@@ -55,6 +55,7 @@ func Parse(data []byte) ([]Document, error) {
 	reader := newNodeReader(len(data))
 	documents := make([]Document, len(nodes))
 	for i, node := range nodes {
+		reader.firstLine = node.Line
 		value, err := reader.value(node, 0)
 		if err != nil {
 			return nil, err

@@ -71,6 +71,9 @@ func Scalar(value any) string {
 var (
 	// The encoder leaves these plain, but a YAML 1.1 reader takes them for something other than text.
 	otherTypeInYAML11 = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|=|<<|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?)$`)
+	// It does the same with numbers and dates that Go cannot hold, such as the commit 1234e567.
+	numberOrDate = regexp.MustCompile(`^(?:[-+]?(?:0x[0-9a-fA-F_]+|0[bo][0-7_]+|(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?)|` +
+		`[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[Tt]| +)[0-9]{1,2}:[0-9]{2}:[0-9]{2}[-+0-9.: Z]*)$`)
 	// A block scalar that starts with white space, ends in blank lines or holds these breaks is easily damaged.
 	unsafeAsBlock = regexp.MustCompile(`^\s|\n\n$|[\r\x{85}\x{2028}\x{2029}\x{feff}]`)
 )
@@ -78,7 +81,7 @@ var (
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	switch {
-	case unsafeAsBlock.MatchString(text) || otherTypeInYAML11.MatchString(text):
+	case unsafeAsBlock.MatchString(text) || otherTypeInYAML11.MatchString(text) || numberOrDate.MatchString(text):
 		node.Style = yaml.DoubleQuotedStyle
 	case strings.Contains(text, "\n"):
 		node.Style = yaml.LiteralStyle

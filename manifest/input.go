@@ -7,13 +7,17 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // ErrNumberTooLarge reports a typed number whose digits Kubernetes could not keep.
 var ErrNumberTooLarge = errors.New("the number is outside the 64 bits that Kubernetes keeps; write it as text")
 
+// From here on a float64 skips whole numbers.
+const firstInexactFloat = 1 << 53
+
 // ParseTyped reads one YAML value that a person typed. Unlike Parse it never changes a value:
-// a date stays text, and a number that would be rounded is refused.
+// a date stays text, and a number too large to keep its digits is refused.
 func ParseTyped(text string) (any, error) {
 	nodes, err := ParseNodes([]byte(text))
 	if err != nil || len(nodes) == 0 {
@@ -34,9 +38,10 @@ func ParseNumber(text string) (any, error) {
 	}
 	value, err := strconv.ParseFloat(text, 64)
 	switch {
-	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(value):
+	// ParseFloat also takes hexadecimal, Inf and NaN.
+	case errors.Is(err, strconv.ErrSyntax) || strings.Trim(text, "0123456789+-.eE") != "":
 		return nil, errors.New("not a number")
-	case math.Abs(value) >= 1<<53:
+	case math.Abs(value) >= firstInexactFloat:
 		return nil, ErrNumberTooLarge
 	}
 	return fromFloat(value), nil

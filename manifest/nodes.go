@@ -13,6 +13,8 @@ type nodeReader struct {
 	budget int
 	// exact refuses numbers that would lose digits, where the API server would round them.
 	exact bool
+	// firstLine is where the current document starts.
+	firstLine int
 }
 
 func newNodeReader(sourceBytes int) *nodeReader {
@@ -28,6 +30,10 @@ func (r *nodeReader) value(node *yaml.Node, depth int) (any, error) {
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
+		// The parser lets this pass, but kustomize reads each document by itself.
+		if node.Alias.Line < r.firstLine {
+			return nil, fmt.Errorf("line %d: the alias's anchor is in another document", node.Line)
+		}
 		return r.value(node.Alias, depth)
 	case yaml.MappingNode:
 		return r.mapping(node, depth)
@@ -118,7 +124,7 @@ func (r *nodeReader) number(node *yaml.Node, value float64) (any, error) {
 	if math.IsInf(value, 0) || math.IsNaN(value) {
 		return nil, fmt.Errorf("line %d: %s is not a number that Kubernetes accepts", node.Line, node.Value)
 	}
-	if r.exact && math.Abs(value) >= 1<<63 {
+	if r.exact && math.Abs(value) >= firstInexactFloat {
 		return nil, fmt.Errorf("line %d: %w", node.Line, ErrNumberTooLarge)
 	}
 	return fromFloat(value), nil

@@ -64,7 +64,7 @@ func (p Path) Lookup(root any) (value any, found bool) {
 	for _, step := range p {
 		if step.IsIndex {
 			list, _ := value.([]any)
-			if step.Index >= len(list) {
+			if step.Index < 0 || step.Index >= len(list) {
 				return nil, false
 			}
 			value = list[step.Index]

@@ -78,15 +78,20 @@ func Equal(a, b any) bool {
 // Walk visits value and everything in it, parents first and keys in sorted order.
 // The path is reused: clone it to keep it.
 func Walk(path Path, value any, visit func(path Path, value any)) {
+	// The caller's path may be the start of a longer one, which must not be written over.
+	walk(slices.Clip(path), value, visit)
+}
+
+func walk(path Path, value any, visit func(path Path, value any)) {
 	visit(path, value)
 	switch typed := value.(type) {
 	case Object:
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			Walk(append(path, Step{Key: key}), typed[key], visit)
+			walk(append(path, Step{Key: key}), typed[key], visit)
 		}
 	case []any:
 		for i, item := range typed {
-			Walk(append(path, Step{Index: i, IsIndex: true}), item, visit)
+			walk(append(path, Step{Index: i, IsIndex: true}), item, visit)
 		}
 	}
 }
