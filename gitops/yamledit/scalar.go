@@ -29,7 +29,7 @@ func (e *editor) editScalar(n *node, old, want any, at place) string {
 		return properties + manifest.Scalar(want)
 	}
 	written := e.quote(text, n.Style, at.block)
-	if raw := e.src[n.body:n.end]; wasText && hasBreak(raw) && !e.cautious {
+	if raw := e.src[n.body:n.end]; wasText && !e.cautious && (hasBreak(raw) || strings.Contains(raw, `\`)) {
 		written = keepWrapping(raw, e.quote(was, n.Style, at.block), written)
 	}
 	return properties + written
@@ -150,7 +150,7 @@ func (e *editor) blockLines(text string, indent int, folded bool) string {
 	return out.String()
 }
 
-// keepWrapping returns updated with the white space of raw wherever it has not changed.
+// keepWrapping returns updated with the white space and escapes of raw wherever it has not changed.
 // The texts old and updated are spelt as this package would; raw is how the file spells old.
 func keepWrapping(raw, old, updated string) string {
 	rawRuns, oldRuns, newRuns := runs(raw), runs(old), runs(updated)

@@ -59,6 +59,7 @@ func TestScalars(t *testing.T) {
 		{"image policy marker", "tag: v1 # {\"$imagepolicy\": \"ns:app:tag\"}\n", "tag: v2 # {\"$imagepolicy\": \"ns:app:tag\"}\n"},
 		{"single quotes", "a: 'x'\n", "a: 'it''s'\n"},
 		{"double quotes", "a: \"x\\\"\"\n", "a: \"say \\\"é🙂\\\"\"\n"},
+		{"escapes in other words", "a: \"caf\\xe9 one\"\n", "a: \"caf\\xe9 two\"\n"},
 		{"single quotes cannot escape", "a: 'x'\n", "a: \"\\u0007\"\n"},
 		{"text that looks like a number", "a: x\n", "a: \"1.10\"\n"},
 		{"a boolean in YAML 1.1", "a: x\n", "a: \"no\"\n"},
