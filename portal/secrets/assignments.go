@@ -6,15 +6,19 @@ import (
 	"unicode"
 )
 
-// maxValue bounds how much of an assigned value is read.
-const maxValue = 256
+const (
+	// maxValue bounds how much of an assigned value is read.
+	maxValue = 256
+	// patternsPerValue is about how often it is read.
+	patternsPerValue = 4
+)
 
 // A call, an index or a field of an object: code that fetches a secret, and not the secret.
 var code = regexp.MustCompile(`^[A-Za-z_][A-Za-z_.?]*(?:[(\[]|\.[A-Za-z_]+$)`)
 
 // assignments finds secrets written in text as NAME=value, "name": "value", --name value, or as a
 // name line with a value line.
-func assignments(text string) []hit {
+func (s *scan) assignments(text string) []hit {
 	var hits []hit
 	lastName := ""
 	for i := range len(text) {
@@ -32,16 +36,21 @@ func assignments(text string) []hit {
 		// A colon with nothing after it divides an address or an identifier.
 		case separator == ':' && !strings.ContainsAny(rest[:1], " \t\"'") && text[i-1] != '"':
 			continue
-		case name == "name":
-			lastName, _ = valueAt(rest)
-			continue
 		case name == "value":
 			name, lastName = lastName, ""
 		}
-		if classify(name) == ordinary {
+		if name != "name" && classify(name) == ordinary {
 			continue
 		}
+		rest = upTo(rest, "\r\n")
+		if s.budget -= patternsPerValue * len(rest); s.budget < 0 {
+			break
+		}
 		value, quoted := valueAt(rest)
+		if name == "name" {
+			lastName = value
+			continue
+		}
 		if !quoted && (code.MatchString(value) || separator == ':' && isProse(value, rest)) {
 			continue
 		}
@@ -70,12 +79,12 @@ func nameBefore(text string, separator byte) string {
 func valueAt(rest string) (value string, quoted bool) {
 	rest = strings.TrimLeft(rest, " \t\\")
 	if rest != "" && strings.ContainsAny(rest[:1], "\"'`") {
-		return strings.TrimSuffix(upTo(rest[1:], rest[:1]+"\r\n"), `\`), true
+		return strings.TrimSuffix(upTo(rest[1:], rest[:1]), `\`), true
 	}
-	if match := variable.FindStringIndex(rest); match != nil && !strings.ContainsAny(rest[:match[0]], " \t\r\n") {
+	if match := variable.FindStringIndex(rest); match != nil && !strings.ContainsAny(rest[:match[0]], " \t") {
 		return rest[:match[1]], false
 	}
-	return strings.TrimRight(upTo(rest, " \t\r\n&;\"'`"), ",.)}"), false
+	return strings.TrimRight(upTo(rest, " \t&;\"'`"), ",.)}"), false
 }
 
 func upTo(text, stops string) string {
@@ -87,6 +96,6 @@ func upTo(text, stops string) string {
 
 // isProse reports whether a plain word only opens a sentence, as in "password: see the ticket".
 func isProse(value, rest string) bool {
-	line := strings.TrimSpace(upTo(rest, "#\r\n"))
+	line := strings.TrimSpace(upTo(rest, "#"))
 	return line != value && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
 }

@@ -136,7 +136,7 @@ func (s *scan) text(name, text string) []hit {
 	for _, h := range hits {
 		known[h.secret] = true
 	}
-	for _, h := range assignments(text) {
+	for _, h := range s.assignments(text) {
 		if !known[h.secret] {
 			hits = append(hits, h)
 		}
