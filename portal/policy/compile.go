@@ -1,8 +1,8 @@
 // Package policy runs the CEL rules and cost estimates of claimdesk.yaml on a change.
 //
 // A rule that cannot be evaluated asks for review, and never allows a secret. No message holds a value
-// of the change. Each evaluation is bounded by the API server's cost limit, and a Set is safe for
-// concurrent use.
+// of the change. Each evaluation is bounded by the API server's cost limit and by a time limit,
+// and a Set is safe for concurrent use.
 package policy
 
 import (

@@ -1,10 +1,12 @@
 package policy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
@@ -12,7 +14,12 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
+
+// timeLimit backs up the cost limit: cel-go's own counting of cost takes time that grows with the
+// square of a list's length.
+const timeLimit = time.Second
 
 // expression is compiled CEL, with what its text says about the changes it is meant for.
 type expression struct {
@@ -38,11 +45,12 @@ func compile(env *cel.Env, source, wanted string, results ...*cel.Type) (*expres
 	}
 	e := &expression{source: source, reads: map[string]bool{}, comparedToNull: map[string]bool{}, literals: map[string]bool{}}
 	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(e.note))
+	interruptible := cel.InterruptCheckFrequency(celconfig.CheckFrequency)
 	var err error
-	if e.program, err = env.Program(checked); err != nil {
+	if e.program, err = env.Program(checked, interruptible); err != nil {
 		return nil, err
 	}
-	e.traced, err = env.Program(checked, cel.EvalOptions(cel.OptTrackState))
+	e.traced, err = env.Program(checked, interruptible, cel.EvalOptions(cel.OptTrackState))
 	return e, err
 }
 
@@ -100,7 +108,9 @@ func isAbsent(err error) bool { return errors.As(err, new(absent)) }
 // eval fails with an absent, if nothing else went wrong, or with a reason.
 func (e *expression) eval(vars variables) (ref.Val, error) {
 	input := activation{vars, e.comparedToNull}
-	value, _, err := e.program.Eval(input)
+	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+	defer cancel()
+	value, _, err := e.program.ContextEval(ctx, input)
 	if err == nil {
 		return value, nil
 	}
@@ -108,7 +118,10 @@ func (e *expression) eval(vars variables) (ref.Val, error) {
 		return nil, e.explain(err)
 	}
 	// Of several errors CEL reports one, so an absent variable could hide a real failure.
-	_, details, _ := e.traced.Eval(input)
+	_, details, _ := e.traced.ContextEval(ctx, input)
+	if ctx.Err() != nil {
+		return nil, e.explain(ctx.Err())
+	}
 	for _, id := range slices.Sorted(slices.Values(details.State().IDs())) {
 		part, _ := details.State().Value(id)
 		if failure, failed := part.(*types.Err); failed && !isAbsent(failure) {
@@ -126,8 +139,8 @@ func (e *expression) explain(err error) reason {
 	message := err.Error()
 	key, missing := strings.CutPrefix(message, "no such key: ")
 	switch {
-	case errors.As(err, new(interpreter.EvalCancelledError)):
-		return "it takes more work than the cost limit allows"
+	case errors.As(err, new(interpreter.EvalCancelledError)) || errors.Is(err, context.DeadlineExceeded):
+		return "it takes more work than the limit allows"
 	case missing && key != "" && strings.Contains(e.source, key):
 		return reason("the field " + key + " is not set")
 	case missing:

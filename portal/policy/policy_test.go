@@ -185,9 +185,18 @@ func TestCostLimit(t *testing.T) {
 	for _, guard := range []string{"", "oldObject.spec.instances > 3 || "} {
 		when := guard + "object.zones.all(a, object.zones.all(b, object.zones.all(c, a == c)))"
 		set := compile(t, "1", policy.Rule{Name: "r", When: when, Effect: policy.Warn})
-		if got := outcome(t, set, in); !strings.Contains(got, "cost limit") {
+		if got := outcome(t, set, in); !strings.Contains(got, "limit allows") {
 			t.Errorf("%s: got %q", when, got)
 		}
+	}
+}
+
+func TestVeryLongList(t *testing.T) {
+	in := change("create")
+	in.Object["zones"] = make([]any, 500_000)
+	set := compile(t, "1", policy.Rule{Name: "r", When: "object.zones.exists(zone, zone == 'x')", Effect: policy.Warn})
+	if got := outcome(t, set, in); !strings.Contains(got, "limit allows") {
+		t.Errorf("got %q", got)
 	}
 }
 
