@@ -17,6 +17,7 @@ func TestParseValues(t *testing.T) {
 		"<<":                   "<<",
 		"'1'":                  "1",
 		"!!str 1":              "1",
+		"!!binary 7000":        "\ufffdM4",
 		"true":                 true,
 		"~":                    nil,
 		"0x10":                 int64(16),

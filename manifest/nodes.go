@@ -110,6 +110,9 @@ func (r *nodeReader) scalar(node *yaml.Node) (any, error) {
 		return r.number(node, float64(value))
 	case float64:
 		return r.number(node, value)
+	case string:
+		// JSON replaces the bytes of a !!binary value that are not UTF-8.
+		return string([]rune(value)), nil
 	case time.Time:
 		if r.exact {
 			return node.Value, nil
