@@ -3,16 +3,14 @@ package api
 
 import (
 	_ "embed"
-	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/portal"
-	"github.com/claimdesk/claimdesk/portal/refusal"
+	"github.com/claimdesk/claimdesk/portal/wire"
 )
 
 // Prefix is where the API's paths start.
@@ -69,17 +67,10 @@ func (a *API) authenticated(h handler) gin.HandlerFunc {
 }
 
 func (a *API) identify(r *http.Request) (auth.User, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return auth.User{}, refusal.New(refusal.Unauthenticated, "Send a token in the header Authorization: Bearer.")
+	token, err := wire.Token(r)
+	if err != nil {
+		return auth.User{}, err
 	}
 	user, err := a.Bearer.Verify(r.Context(), token)
-	switch {
-	case errors.Is(err, auth.ErrIssuerUnavailable):
-		a.Log.ErrorContext(r.Context(), "verify a token", "error", err)
-		return user, refusal.New(refusal.Unavailable, "The token's issuer cannot be reached.")
-	case err != nil:
-		return user, refusal.New(refusal.Unauthenticated, "The token was refused: %.200v.", err)
-	}
-	return user, nil
+	return user, wire.TokenRefusal(r.Context(), a.Log, err)
 }

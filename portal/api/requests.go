@@ -4,64 +4,16 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/claimdesk/claimdesk/auth"
-	"github.com/claimdesk/claimdesk/gitops/forge"
 	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/request"
+	"github.com/claimdesk/claimdesk/portal/wire"
 )
-
-type requestBody struct {
-	ID          string         `json:"id"`
-	URL         string         `json:"url"`
-	State       request.State  `json:"state"`
-	Reason      string         `json:"reason,omitempty"`
-	Digest      string         `json:"digest"`
-	Action      request.Action `json:"action"`
-	Target      string         `json:"target"`
-	APIVersion  string         `json:"apiVersion"`
-	Kind        string         `json:"kind"`
-	Name        string         `json:"name"`
-	Description string         `json:"description,omitempty"`
-	Requester   string         `json:"requester"`
-	Approvers   []string       `json:"approvers"`
-	Created     time.Time      `json:"created"`
-	Updated     time.Time      `json:"updated"`
-	Commit      string         `json:"commit,omitempty"`
-	PullRequest *pullRequest   `json:"pullRequest,omitempty"`
-	request.Summary
-	Events []request.Event `json:"events"`
-}
-
-type pullRequest struct {
-	Number int64         `json:"number"`
-	URL    string        `json:"url"`
-	Checks []forge.Check `json:"checks"`
-}
-
-func (a *API) describe(ctx context.Context, user auth.User, id string) (requestBody, error) {
-	r, events, err := a.Portal.Request(ctx, user, id)
-	if err != nil {
-		return requestBody{}, err
-	}
-	body := requestBody{
-		ID: r.ID, URL: a.Portal.RequestURL(r.ID), State: r.State, Reason: r.Reason, Digest: r.Digest,
-		Action: r.Intent.Action, Target: r.Intent.Target, APIVersion: r.Intent.APIVersion, Kind: r.Intent.Kind, Name: r.Intent.Name, Description: r.Intent.Description,
-		Requester: r.Requester.Name, Approvers: []string{}, Created: r.Created, Updated: r.Updated, Commit: r.Commit, Summary: r.Summary, Events: events,
-	}
-	for _, approval := range r.Approvals {
-		body.Approvers = append(body.Approvers, approval.By.Name)
-	}
-	if r.Pull != nil && r.Pull.Number != 0 {
-		body.PullRequest = &pullRequest{r.Pull.Number, r.Pull.URL, append([]forge.Check{}, r.Pull.Checks...)}
-	}
-	return body, nil
-}
 
 // answer returns a function that renders the outcome of a use case.
 func (a *API) answer(c *gin.Context, user auth.User, status int) func(*request.Request, error) error {
@@ -69,7 +21,7 @@ func (a *API) answer(c *gin.Context, user auth.User, status int) func(*request.R
 		if err != nil {
 			return err
 		}
-		body, err := a.describe(c.Request.Context(), user, r.ID)
+		body, err := wire.Describe(c.Request.Context(), a.Portal, user, r.ID)
 		if err != nil {
 			return err
 		}
@@ -82,7 +34,7 @@ func (a *API) answer(c *gin.Context, user auth.User, status int) func(*request.R
 }
 
 func (a *API) submit(c *gin.Context, user auth.User) error {
-	change, err := read[plan.Change](c)
+	change, err := wire.Read[plan.Change](c.Request.Body)
 	if err != nil {
 		return err
 	}
@@ -90,7 +42,7 @@ func (a *API) submit(c *gin.Context, user auth.User) error {
 }
 
 func (a *API) amend(c *gin.Context, user auth.User) error {
-	change, err := read[plan.Change](c)
+	change, err := wire.Read[plan.Change](c.Request.Body)
 	if err != nil {
 		return err
 	}
@@ -98,9 +50,9 @@ func (a *API) amend(c *gin.Context, user auth.User) error {
 }
 
 func (a *API) approve(c *gin.Context, user auth.User) error {
-	body, err := read[struct {
+	body, err := wire.Read[struct {
 		Digest string `json:"digest"`
-	}](c)
+	}](c.Request.Body)
 	if err != nil {
 		return err
 	}
@@ -112,10 +64,10 @@ func (a *API) approve(c *gin.Context, user auth.User) error {
 
 func (a *API) withText(useCase func(ctx context.Context, user auth.User, id, text string) (*request.Request, error)) handler {
 	return func(c *gin.Context, user auth.User) error {
-		body, err := read[struct {
+		body, err := wire.Read[struct {
 			Reason string `json:"reason"`
 			Text   string `json:"text"`
-		}](c)
+		}](c.Request.Body)
 		if err != nil {
 			return err
 		}
@@ -128,7 +80,7 @@ func (a *API) cancel(c *gin.Context, user auth.User) error {
 }
 
 func (a *API) request(c *gin.Context, user auth.User) error {
-	body, err := a.describe(c.Request.Context(), user, c.Param("id"))
+	body, err := wire.Describe(c.Request.Context(), a.Portal, user, c.Param("id"))
 	if err != nil {
 		return err
 	}
@@ -145,9 +97,9 @@ func (a *API) requests(c *gin.Context, user auth.User) error {
 	if err != nil {
 		return err
 	}
-	page := list[requestBody]{Items: make([]requestBody, len(found)), Next: cursorOf(next)}
+	page := list[wire.Request]{Items: make([]wire.Request, len(found)), Next: cursorOf(next)}
 	for i, r := range found {
-		if page.Items[i], err = a.describe(c.Request.Context(), user, r.ID); err != nil {
+		if page.Items[i], err = wire.Describe(c.Request.Context(), a.Portal, user, r.ID); err != nil {
 			return err
 		}
 	}

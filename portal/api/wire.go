@@ -1,14 +1,8 @@
 package api
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
 
@@ -69,37 +63,6 @@ type list[T any] struct {
 func ok[T any](c *gin.Context, body T) error {
 	c.JSON(http.StatusOK, body)
 	return nil
-}
-
-// read decodes a JSON body strictly, so that a misspelt key is an error rather than a value lost.
-func read[T any](c *gin.Context) (T, error) {
-	var body T
-	data, err := io.ReadAll(c.Request.Body)
-	if err != nil {
-		return body, err
-	}
-	if !utf8.Valid(data) {
-		return body, refusal.New(refusal.Malformed, "The body is not UTF-8.")
-	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&body)
-	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case errors.Is(err, io.EOF):
-		return body, refusal.New(refusal.Malformed, "The body is empty; send a JSON object.")
-	case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
-		err = manifest.ErrTooDeep
-	case isMistyped:
-		given, _, _ := strings.Cut(mistyped.Value, " ")
-		return body, refusal.New(refusal.Malformed, "The body does not fit: %.80q cannot be a JSON %s.", mistyped.Field, given)
-	case err == nil && decoder.More():
-		err = errors.New("more follows the JSON object")
-	}
-	if err != nil {
-		return body, refusal.New(refusal.Malformed, "The body cannot be read: %.200s.", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return body, nil
 }
 
 func limitOf(c *gin.Context) (int, error) {

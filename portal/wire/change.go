@@ -1,0 +1,46 @@
+package wire
+
+import (
+	"context"
+
+	"github.com/claimdesk/claimdesk/auth"
+	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/plan"
+	"github.com/claimdesk/claimdesk/portal/request"
+	"github.com/claimdesk/claimdesk/schemas"
+)
+
+// Verdict says whether a change is valid, and why not.
+type Verdict struct {
+	Valid    bool              `json:"valid"`
+	Findings []schemas.Finding `json:"findings"`
+	Omitted  int               `json:"omittedFindings,omitempty"`
+}
+
+// Preview is a verdict with what the change would do.
+type Preview struct {
+	Verdict
+	request.Summary
+	Composed []manifest.Object `json:"composed"`
+	Digest   string            `json:"digest"`
+}
+
+// Plan works out a change. A conflict between fields is an error, as it is for a submission.
+func Plan(ctx context.Context, p *portal.Portal, user auth.User, change plan.Change) (*plan.Plan, error) {
+	planned, err := p.Preview(ctx, user, change)
+	if err == nil && len(planned.Conflicts) > 0 {
+		return nil, planned.Refusal()
+	}
+	return planned, err
+}
+
+// VerdictOf gives a plan's verdict.
+func VerdictOf(planned *plan.Plan) Verdict {
+	return Verdict{planned.Valid(), append([]schemas.Finding{}, planned.List...), planned.Omitted}
+}
+
+// PreviewOf describes a plan.
+func PreviewOf(planned *plan.Plan) Preview {
+	return Preview{VerdictOf(planned), planned.Summary(), []manifest.Object{}, planned.Digest()}
+}
