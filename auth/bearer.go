@@ -60,9 +60,7 @@ func (b *Bearer) Verify(ctx context.Context, token string) (User, error) {
 		return known.user, nil
 	}
 	var unverified jwt.Claims
-	parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{
-		jose.RS256, jose.RS384, jose.RS512, jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.EdDSA,
-	})
+	parsed, err := jwt.ParseSigned(token, signatureAlgorithms())
 	if err != nil || parsed.UnsafeClaimsWithoutVerification(&unverified) != nil {
 		return User{}, errors.New("the token is not a signed JWT")
 	}
@@ -81,4 +79,10 @@ func (b *Bearer) Verify(ctx context.Context, token string) (User, error) {
 		return user, err
 	}
 	return User{}, errors.New("the token's issuer and audience are not trusted")
+}
+
+func signatureAlgorithms() []jose.SignatureAlgorithm {
+	return []jose.SignatureAlgorithm{
+		jose.RS256, jose.RS384, jose.RS512, jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.EdDSA,
+	}
 }

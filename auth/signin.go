@@ -31,6 +31,7 @@ type SignInConfig struct {
 	CallbackURL  string
 	Client       *http.Client
 	Storage      Storage
+	People       People
 }
 
 // SignIn runs the authorization code flow with PKCE, state and nonce, and keeps the sessions.
@@ -91,6 +92,9 @@ func (s *SignIn) Finish(w http.ResponseWriter, r *http.Request) (string, error) 
 		return "", fmt.Errorf("the identity provider refused: %.100q", query.Get("error"))
 	}
 	user, err := s.redeem(oidc.ClientContext(r.Context(), s.config.Client), query.Get("code"), begun)
+	if err == nil && s.config.People != nil {
+		err = s.config.People.SignedIn(r.Context(), user, time.Now())
+	}
 	if err == nil {
 		err = s.SignOut(w, r)
 	}

@@ -42,6 +42,13 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_expires ON sessions (expires);
 
+CREATE TABLE people (
+    id    TEXT PRIMARY KEY,
+    email TEXT NOT NULL,
+    seen  BIGINT NOT NULL
+);
+CREATE INDEX people_email ON people (email);
+
 CREATE TABLE settings (
     name  TEXT PRIMARY KEY,
     value BYTEA NOT NULL
