@@ -137,7 +137,7 @@ func (in *input) hold(field *schemas.Field, value any) bool {
 	case in.widget == Number && !isObject && !isList:
 		in.text = manifest.Scalar(value)
 		again, err := readNumber(field, in.text)
-		return err == nil && again == value && strings.TrimSpace(in.text) != "" && survivesBrowser(in.text) && !strings.Contains(in.text, "\n")
+		return err == nil && again == value && !isBlank(in.text) && survivesBrowser(in.text) && !strings.Contains(in.text, "\n")
 	case in.widget == List && isList:
 		for _, item := range list {
 			in.rows = append(in.rows, inputFor(field.Element, item))

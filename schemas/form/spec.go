@@ -50,7 +50,7 @@ func (r *reader) read(path manifest.Path, field *schemas.Field, in *input, prese
 	case Text, Lines:
 		value, empty, entered = in.text, "", in.text != ""
 	default:
-		if entered = strings.TrimSpace(in.text) != ""; entered {
+		if entered = !isBlank(in.text); entered {
 			value = r.parse(path, field, widget, in.text)
 		}
 	}
@@ -118,7 +118,7 @@ func readNumber(field *schemas.Field, text string) (any, error) {
 
 func (r *reader) group(path manifest.Path, field *schemas.Field, in *input, present bool) manifest.Object {
 	object := manifest.Object{}
-	if strings.TrimSpace(in.other) != "" {
+	if !isBlank(in.other) {
 		other := r.parse(path, field, YAML, in.other)
 		if fields, ok := other.(manifest.Object); ok {
 			maps.Copy(object, fields)
@@ -164,3 +164,6 @@ func (r *reader) entries(path manifest.Path, field *schemas.Field, in *input) ma
 	}
 	return object
 }
+
+// isBlank knows only YAML's own white space: any other is a value.
+func isBlank(text string) bool { return strings.Trim(text, " \t\n") == "" }
