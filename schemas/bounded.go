@@ -15,9 +15,17 @@ const maxSchemaErrors = 1000
 type boundedValidator struct {
 	schema     *spec.Schema
 	ratcheting validation.SchemaValidator
+	prepared   preparedValidator
+}
+
+func newBoundedValidator(schema *spec.Schema, ratcheting validation.SchemaValidator) boundedValidator {
+	return boundedValidator{schema, ratcheting, prepare(schema)}
 }
 
 func (b boundedValidator) Validate(value any, _ ...validation.ValidationOption) *validate.Result {
+	if result := b.prepared.Validate(value); result.IsValid() {
+		return result
+	}
 	return new(errorCounter).validator(b.schema, nil, "", strfmt.Default).Validate(value)
 }
 

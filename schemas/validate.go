@@ -54,7 +54,7 @@ func (k *Kind) Validate(ctx context.Context, submission Submission) Verdict {
 			old, verdict.Old = decoded, decoded.Object
 		}
 	}
-	errs := slices.DeleteFunc(v.validate(ctx, object, old), onlySaysRulesWereSkipped)
+	errs := v.validate(ctx, object, old)
 	var failedBefore field.ErrorList
 	if len(errs) > 0 && len(submission.Unknown) > 0 && old != nil {
 		failedBefore = v.validate(ctx, old, nil)
@@ -90,11 +90,6 @@ func (k *Kind) Default(ctx context.Context, object manifest.Object) manifest.Obj
 	decoded, _, _ := v.decode(ctx, object)
 	decoded.SetGeneration(0)
 	return decoded.Object
-}
-
-// The server adds this notice to other errors. It names nothing to fix.
-func onlySaysRulesWereSkipped(err *field.Error) bool {
-	return strings.HasPrefix(err.Detail, "some validation rules were not checked")
 }
 
 // restsOnUnknown reports whether a rule above an unknown value failed for want of that value:

@@ -30,6 +30,7 @@ type strategy interface {
 // validator takes a resource through the steps of the API server, in the server's order.
 type validator struct {
 	strategy   strategy
+	rules      rules
 	schema     *structural.Structural
 	namespaced bool
 }
@@ -45,8 +46,9 @@ func newValidator(kind *Kind, props *apiextensions.JSONSchemaProps, subresources
 	return &validator{
 		schema:     kind.root.Schema,
 		namespaced: kind.Namespaced,
+		rules:      newRules(kind.root.Schema),
 		strategy: customresource.NewStrategy(nil, kind.Namespaced, schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind),
-			boundedValidator{schema: openAPI, ratcheting: ratcheting}, nil, kind.root.Schema, subresources.Status, subresources.Scale, nil),
+			newBoundedValidator(openAPI, ratcheting), nil, withoutRules(kind.root.Schema), subresources.Status, subresources.Scale, nil),
 	}, nil
 }
 
@@ -92,12 +94,12 @@ func malformedMetadata(cause error) *field.Error {
 func (v *validator) validate(ctx context.Context, object, old *unstructured.Unstructured) field.ErrorList {
 	defer object.SetGeneration(0)
 	if old == nil {
-		return v.strategy.Validate(ctx, object)
+		return v.rules.check(ctx, v.strategy.Validate(ctx, object), object.Object, nil)
 	}
 	defer old.SetGeneration(0)
 	for _, each := range []*unstructured.Unstructured{object, old} {
 		each.SetResourceVersion("1")
 		defer each.SetResourceVersion("")
 	}
-	return v.strategy.ValidateUpdate(ctx, object, old)
+	return v.rules.check(ctx, v.strategy.ValidateUpdate(ctx, object, old), object.Object, old.Object)
 }
