@@ -11,6 +11,8 @@ type Summary struct {
 	Cost     *policy.Estimate `json:"cost,omitempty"`
 	Reviews  []Review         `json:"reviews"`
 	Applied  []Application    `json:"applied"`
+	// Compositions is empty where the repository has no Composition for the kind.
+	Compositions []Composition `json:"compositions,omitempty"`
 }
 
 // FieldChange is one field before and after, as YAML. An unset side is empty.
