@@ -237,6 +237,10 @@ func (r *record) plan(ctx context.Context, s *plan.Snapshot) (*plan.Plan, error)
 		return nil, ctx.Err() // rules that were cut short are not a verdict
 	case planned.Kind == nil && len(s.Catalog.Problems()) > 0:
 		return nil, refusal.New(refusal.Unavailable, "The schema of %s cannot be read at present.", r.Intent.Kind)
+	case planned.Valid() && len(s.Lacking()) > 0 && len(r.Summary.Compositions) > 0 && !planned.HasComposition():
+		return nil, refusal.New(refusal.Unavailable, "The package with the Composition of %s cannot be had at present.", r.Intent.Kind)
+	case r.State != request.Approved || planned.Digest() != r.Digest:
+		planned.RunPipelines(ctx)
 	}
 	return planned, planned.Refusal()
 }

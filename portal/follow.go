@@ -62,9 +62,12 @@ func (p *Portal) follow(ctx context.Context) {
 	}
 }
 
-// Refresh reads the branch's head now.
+// Refresh reads the branch's head now, and tries once to fetch the packages that it lacks.
 func (p *Portal) Refresh(ctx context.Context) error {
-	_, err := p.refresh(ctx, nil)
+	s, err := p.refresh(ctx, nil)
+	if err == nil && len(s.Lacking()) > 0 {
+		p.fetchPackages(ctx)
+	}
 	return err
 }
 

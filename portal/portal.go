@@ -24,6 +24,7 @@ type Options struct {
 	Forge      forge.Forge
 	Store      *store.Store
 	Webhook    *announce.Webhook
+	Tools      plan.Tools
 	// BaseURL is where people reach the portal, without a final slash.
 	BaseURL string
 	// Poll is how often the branch and open pull requests are read when nothing says that they changed.
@@ -48,7 +49,7 @@ func New(ctx context.Context, options Options) (*Portal, error) {
 	if err != nil {
 		return nil, err
 	}
-	empty, err := plan.Empty(lastGood)
+	empty, err := plan.Empty(lastGood, options.Tools)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +62,7 @@ func New(ctx context.Context, options Options) (*Portal, error) {
 func (p *Portal) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { p.follow(ctx) })
+	loops.Go(func() { p.followPackages(ctx) })
 	loops.Go(func() { p.deliver(ctx) })
 	loops.Wait()
 }

@@ -44,7 +44,11 @@ func (r *record) move(by auth.User, state request.State, reason string) {
 
 // adopt makes a valid plan the request's content. Approvals of other content lapse.
 func (r *record) adopt(p *plan.Plan) {
-	r.Digest, r.Summary = p.Digest(), p.Summary()
+	digest, summary := p.Digest(), p.Summary()
+	if digest == r.Digest {
+		summary.KeepComposed(r.Summary)
+	}
+	r.Digest, r.Summary = digest, summary
 	r.Approvals = slices.DeleteFunc(r.Approvals, func(a request.Approval) bool { return a.Digest != r.Digest })
 }
 

@@ -42,6 +42,9 @@ func (p *Portal) accept(ctx context.Context, s *plan.Snapshot, user auth.User, c
 	if err == nil && change.Digest != "" && change.Digest != planned.Digest() {
 		err = refusal.New(refusal.Conflict, "The repository changed since the preview, so the result would differ. Look at it again.")
 	}
+	if err == nil {
+		planned.RunPipelines(ctx)
+	}
 	return planned, err
 }
 

@@ -22,5 +22,6 @@ func demoCommand() *cobra.Command {
 	flags.StringVar(&options.Config, "config", "", "a claimdesk.yaml that replaces the copy's")
 	flags.StringVar(&options.DataDir, "data-dir", "", "where to keep the repository and database (default: a temporary folder, removed at exit)")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7777", "a loopback address")
+	functionFlags(flags, &options.Functions)
 	return command
 }

@@ -59,6 +59,7 @@ func settingsFrom(flags *pflag.FlagSet) func() (server.Settings, error) {
 	flags.StringVar(&s.Issuer.GroupsClaim, "oidc-groups-claim", "groups", "the claim that lists a person's groups; dots go into nested claims")
 	flags.StringSliceVar(&s.Scopes, "oidc-scopes", []string{"openid", "profile", "email", "groups"}, "the scopes to ask for")
 	flags.StringVar(&s.APIAudience, "api-audience", "", "the audience of that issuer's bearer tokens (default: the client id)")
+	functionFlags(flags, &s.Functions)
 	issuers := flags.String("trusted-issuers", "", "a YAML file of further issuers whose tokens the API takes")
 	return func() (server.Settings, error) {
 		err := flagsFromEnvironment(flags)

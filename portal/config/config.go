@@ -4,6 +4,7 @@ package config
 
 import (
 	_ "embed"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/policy"
 	"github.com/claimdesk/claimdesk/schemas/form"
+	"github.com/claimdesk/claimdesk/schemas/source"
 )
 
 // FileName is where the config stands in the Flux repository.
@@ -39,9 +41,11 @@ type Config struct {
 	Policies *policy.Set `json:"-"`
 }
 
-// SchemaSource is one place that definitions are read from.
+// SchemaSource is one place that definitions are read from. Exactly one field is set.
 type SchemaSource struct {
-	Path string `json:"path"`
+	Path string      `json:"path"`
+	Pins string      `json:"pins"`
+	Git  *source.Git `json:"git"`
 }
 
 // Parse reads claimdesk.yaml.
@@ -79,7 +83,18 @@ func (c *Config) cleanPaths(source *document) {
 		c.Roots[i] = clean(manifest.Keys("roots").Item(i), root)
 	}
 	for i, schemas := range c.Schemas {
-		c.Schemas[i].Path = clean(manifest.Keys("schemas").Item(i).Key("path"), schemas.Path)
+		switch at := manifest.Keys("schemas").Item(i); {
+		case schemas.Git != nil:
+			schemas.Git.Path = clean(at.Key("git").Key("path"), schemas.Git.Path)
+			// The URL is shown on forms, so it may not hold a password.
+			if address, err := url.Parse(schemas.Git.URL); err == nil && address.User != nil && address.Scheme != "ssh" {
+				source.failf(at.Key("git").Key("url"), "the URL may not hold credentials")
+			}
+		case schemas.Pins != "":
+			c.Schemas[i].Pins = clean(at.Key("pins"), schemas.Pins)
+		default:
+			c.Schemas[i].Path = clean(at.Key("path"), schemas.Path)
+		}
 	}
 	for kind, name := range c.Hints {
 		c.Hints[kind] = clean(manifest.Keys("hints", kind), name)

@@ -21,6 +21,7 @@ import (
 	"github.com/claimdesk/claimdesk/auth/issuer"
 	"github.com/claimdesk/claimdesk/portal/server"
 	"github.com/claimdesk/claimdesk/portal/web"
+	"github.com/claimdesk/claimdesk/schemas/compose"
 	"github.com/claimdesk/claimdesk/templates"
 )
 
@@ -31,8 +32,9 @@ type Options struct {
 	// From is a folder to copy, in place of the built-in platform. Config replaces the copy's claimdesk.yaml.
 	From, Config string
 	// DataDir is kept between runs. Without one, a temporary folder is used and removed.
-	DataDir string
-	Listen  string
+	DataDir   string
+	Listen    string
+	Functions compose.Options
 	// Out gets the greeting, once the demo is ready.
 	Out io.Writer
 	Log *slog.Logger
@@ -73,8 +75,8 @@ func Run(ctx context.Context, options Options) error {
 	portal, closer, err := server.Open(ctx, server.Settings{
 		BaseURL: address, DataDir: options.DataDir, Poll: 500 * time.Millisecond,
 		RepoURL: data.repository, Branch: branch, CommitterName: "Claimdesk", CommitterEmail: "claimdesk@example.org",
-		Issuer: auth.Issuer{URL: issuer.URL, Audience: issuer.Audience}, Scopes: []string{"openid"},
-	}, data.issuer, options.Log)
+		Issuer: auth.Issuer{URL: issuer.URL, Audience: issuer.Audience}, Scopes: []string{"openid"}, Functions: options.Functions,
+	}, transport{data.issuer}, options.Log)
 	if err != nil {
 		return err
 	}

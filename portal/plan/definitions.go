@@ -7,30 +7,39 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/compose"
 )
 
 // definitions is a catalog with what it was made from, so that the next commit reads only changed files.
 type definitions struct {
 	catalog *schemas.Catalog
-	sources []source
-	byFile  map[source]*schemas.Definitions
+	sources []origin
+	byFile  map[origin]*schemas.Definitions
+	given   map[schema.GroupKind][]given
 }
 
-type source struct {
-	path string
-	file *files.File
-	dir  *files.Dir
+// origin is a file or folder of the repository, or else a package.
+type origin struct {
+	path   string
+	file   *files.File
+	dir    *files.Dir
+	pinned *loadedPackage
 }
 
-func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config) definitions {
-	next := definitions{byFile: map[source]*schemas.Definitions{}}
+func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config, pins []pin) definitions {
+	next := definitions{byFile: map[origin]*schemas.Definitions{}, given: map[schema.GroupKind][]given{}}
 	for _, each := range c.Schemas {
-		entry := tree.Lookup(each.Path)
-		next.sources = append(next.sources, source{each.Path, entry.File, entry.Dir})
+		if entry := tree.Lookup(each.Path); each.Path != "" {
+			next.sources = append(next.sources, origin{path: each.Path, file: entry.File, dir: entry.Dir})
+		}
+	}
+	for _, each := range packagesOf(pins) {
+		next.sources = append(next.sources, origin{pinned: each})
 	}
 	if d.catalog != nil && slices.Equal(d.sources, next.sources) {
 		return d
@@ -39,12 +48,15 @@ func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config) 
 	var defining errgroup.Group
 	defining.SetLimit(runtime.GOMAXPROCS(0))
 	for _, from := range next.sources {
-		if from.file == nil && from.dir == nil {
+		content := tree.Under(from.path)
+		if from.pinned != nil {
+			content = from.pinned.all()
+		} else if from.file == nil && from.dir == nil {
 			ordered = append(ordered, &schemas.Definitions{Problems: []schemas.Problem{{Source: from.path, Message: "claimdesk.yaml reads schemas here, but there is no such file or folder"}}})
 		}
-		for name, file := range tree.Under(from.path) {
-			key := source{path: name, file: file}
-			if !files.IsManifest(name) || next.byFile[key] != nil {
+		for name, file := range content {
+			key := origin{path: name, file: file}
+			if from.pinned == nil && !files.IsManifest(name) || next.byFile[key] != nil {
 				continue
 			}
 			defined := d.byFile[key]
@@ -56,6 +68,11 @@ func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config) 
 				})
 			}
 			next.byFile[key], ordered = defined, append(ordered, defined)
+			documents, _ := file.Documents() // Define reports what matters
+			for _, document := range documents {
+				kind := compose.KindOf(document.Object())
+				next.given[kind] = append(next.given[kind], given{from.pinned, name, document.Object()})
+			}
 		}
 	}
 	_ = defining.Wait() // faults are in each file's Problems

@@ -126,6 +126,9 @@ func (s *Snapshot) Find(user auth.User, at Address) (Resource, error) {
 	}
 	switch len(found) {
 	case 0:
+		if err := s.Unavailable(at.Kind); err != nil {
+			return Resource{}, err
+		}
 		return Resource{}, refusal.New(refusal.NotFound, "There is no %.80s named %.80q in the target %.80q that you may see.", at.Kind, at.Name, at.Target)
 	case 1:
 		return found[0], nil

@@ -39,6 +39,7 @@ type Plan struct {
 	Policies []policy.Result
 	Cost     *policy.Estimate
 	Reviews  []request.Review
+	composing
 
 	snapshot *Snapshot
 	user     auth.User
@@ -53,6 +54,9 @@ type Plan struct {
 // the error is for an intent that the user may not have at all.
 func (s *Snapshot) Plan(ctx context.Context, user auth.User, intent request.Intent) (*Plan, error) {
 	if err := s.authorise(user, intent.Target); err != nil {
+		return nil, err
+	}
+	if err := s.Unavailable(intent.Kind); err != nil {
 		return nil, err
 	}
 	p := &Plan{Intent: intent, Path: intent.Path, snapshot: s, user: user, target: s.Config.Target(intent.Target)}
@@ -78,7 +82,8 @@ func (s *Snapshot) Plan(ctx context.Context, user auth.User, intent request.Inte
 			return nil, err
 		}
 	}
-	p.applyPolicies(p.validate(ctx))
+	p.subjects = p.validate(ctx)
+	p.applyPolicies(ctx)
 	p.explainEffect()
 	p.findReviews()
 	return p, nil

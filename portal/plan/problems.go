@@ -20,7 +20,7 @@ type Problem struct {
 func (s *Snapshot) Problems() []Problem { return s.problems() }
 
 func (s *Snapshot) findProblems() []Problem {
-	problems := slices.Clone(s.hints().problems)
+	problems := slices.Concat(s.hints().problems, s.packageProblems())
 	add := func(path, format string, args ...any) {
 		problems = append(problems, Problem{path, fmt.Sprintf(format, args...)})
 	}

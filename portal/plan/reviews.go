@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/claimdesk/claimdesk/gitops/files"
@@ -22,11 +23,11 @@ func (p *Plan) policyInput(subject checked, target *config.Target) policy.Input 
 }
 
 // applyPolicies judges the resource in each target that it reaches, as it is applied there.
-func (p *Plan) applyPolicies(all []checked) {
+func (p *Plan) applyPolicies(ctx context.Context) {
 	wellFormed := p.Valid()
-	for _, subject := range all {
+	for i, subject := range p.subjects {
 		for _, target := range append([]*config.Target{p.target}, p.otherTargets(subject.application)...) {
-			verdict := p.snapshot.Config.Policies.Evaluate(p.policyInput(subject, target))
+			verdict := p.snapshot.Config.Policies.Evaluate(p.composedInput(ctx, i, target, wellFormed))
 			p.Cost = cmp.Or(p.Cost, verdict.Cost)
 			for _, result := range verdict.Results {
 				// On a half-filled form, a policy fails for want of fields that validation asks for already.

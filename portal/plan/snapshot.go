@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/claimdesk/claimdesk/gitops"
@@ -14,6 +15,7 @@ import (
 	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/secrets"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/compose"
 	"github.com/claimdesk/claimdesk/schemas/form"
 )
 
@@ -29,19 +31,23 @@ type Snapshot struct {
 	Graph      *flux.Graph
 
 	scanner     *secrets.Scanner
+	tools       Tools
+	kinds       *kindIndex
+	pins        []pin
 	definitions definitions
+	clusters    func() map[string]*compose.Cluster
 	hints       func() loadedHints
 	inventory   func() []Resource
 	problems    func() []Problem
 }
 
 // Empty returns the snapshot before any commit. LastGood is a config to fall back on; it may be nil.
-func Empty(lastGood []byte) (*Snapshot, error) {
+func Empty(lastGood []byte, tools Tools) (*Snapshot, error) {
 	scanner, err := secrets.NewScanner()
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Config: &config.Config{}, scanner: scanner}
+	s := &Snapshot{Config: &config.Config{}, scanner: scanner, tools: tools}
 	if parsed, err := config.Parse(lastGood); err == nil {
 		s.Config, s.ConfigText = parsed, lastGood
 	}
@@ -50,17 +56,28 @@ func Empty(lastGood []byte) (*Snapshot, error) {
 
 // At returns the snapshot of another commit. It costs only what differs from s.
 func (s *Snapshot) At(ctx context.Context, commit gitops.Commit) *Snapshot {
-	next := &Snapshot{Commit: commit, Config: s.Config, ConfigError: s.ConfigError, ConfigText: s.ConfigText, scanner: s.scanner}
+	next := &Snapshot{Commit: commit, Config: s.Config, ConfigError: s.ConfigError, ConfigText: s.ConfigText, scanner: s.scanner, tools: s.tools}
 	if file := commit.Tree.File(config.FileName); file == nil || file != s.Commit.Tree.File(config.FileName) {
 		next.loadConfig(file)
 	}
-	next.definitions = s.definitions.at(ctx, commit.Tree, next.Config)
-	next.Catalog = next.definitions.catalog
-	next.Graph = flux.Index(commit.Tree, next.fluxOptions(), s.Graph)
+	next.pins, next.definitions, next.Graph = s.pins, s.definitions, s.Graph
+	next.index(ctx)
+	// The graph needs the kinds, and the pins need the graph. So the earlier pins are tried first.
+	next.kinds = s.kinds.at(commit.Tree)
+	if next.pins = next.resolvePins(s.pins); !slices.Equal(packagesOf(next.pins), packagesOf(s.pins)) {
+		next.index(ctx)
+	}
+	next.clusters = sync.OnceValue(next.makeClusters)
 	next.hints = sync.OnceValue(next.loadHints)
 	next.inventory = sync.OnceValue(next.takeInventory)
 	next.problems = sync.OnceValue(next.findProblems)
 	return next
+}
+
+func (s *Snapshot) index(ctx context.Context) {
+	s.definitions = s.definitions.at(ctx, s.Commit.Tree, s.Config, s.pins)
+	s.Catalog = s.definitions.catalog
+	s.Graph = flux.Index(s.Commit.Tree, s.fluxOptions(), s.Graph)
 }
 
 func (s *Snapshot) fluxOptions() flux.Options {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -37,7 +38,8 @@ func (p *Plan) Digest() string {
 		Target, Path, Schema      string
 		Before, After             manifest.Object
 		AppliedBefore, AppliedNow []applied
-	}{p.target.Name, p.Path, p.Kind.Digest, p.document.Object(), p.stored, list(p.before), list(p.after)})
+		Compositions              []string `json:",omitempty"`
+	}{p.target.Name, p.Path, p.Kind.Digest, p.document.Object(), p.stored, list(p.before), list(p.after), p.fingerprints()})
 }
 
 // Hash returns the SHA-256 of a value's JSON, in hexadecimal.
@@ -75,6 +77,7 @@ func (p *Plan) Summary() request.Summary {
 	summary := request.Summary{
 		Fields: []request.FieldChange{}, Files: p.Files(), Warnings: []string{}, Applied: p.Applications(),
 		Policies: append([]policy.Result{}, p.Policies...), Cost: p.Cost, Reviews: append([]request.Review{}, p.Reviews...),
+		Compositions: slices.Clone(p.Compositions),
 	}
 	for _, finding := range p.List {
 		if finding.Severity == schemas.Warning {

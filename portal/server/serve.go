@@ -80,6 +80,9 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	if server.Bearer, err = auth.NewBearer(client, programs, settings.TrustedIssuers); err != nil {
 		return nil, nil, fmt.Errorf("--trusted-issuers: %w", err)
 	}
+	if options.Tools, err = settings.tools(filepath.Join(settings.DataDir, "packages"), transport, git); err != nil {
+		return nil, nil, err
+	}
 	if options.Repository, err = gitops.Open(ctx, git); err != nil {
 		return nil, nil, err
 	}
@@ -87,6 +90,7 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 		return nil, nil, err
 	}
 	closer := func() {
+		options.Tools.Functions.Close()
 		if err := options.Store.Close(); err != nil {
 			log.Error("close the database", "error", err)
 		}

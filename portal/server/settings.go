@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/claimdesk/claimdesk/auth"
+	"github.com/claimdesk/claimdesk/schemas/compose"
 )
 
 // Settings say how a server runs. Each error names the flag or variable to put right.
@@ -41,6 +42,8 @@ type Settings struct {
 	TrustedIssuers []auth.Issuer
 
 	WebhookURL, WebhookSecret string
+
+	Functions compose.Options
 }
 
 func (s Settings) check() error {
