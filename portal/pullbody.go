@@ -48,7 +48,11 @@ func pullBody(r *request.Request, url string) string {
 	for _, review := range r.Summary.Reviews {
 		reviews = append(reviews, fmt.Sprintf("%d for %s. %s", review.Approvals, forge.Text(review.Target), value(strings.Join(review.Reasons, " "))))
 	}
+	removed, composed, diffs := composedLines(r.Summary.Compositions)
+	list("Crossplane will delete", removed)
 	list("What changes", fields)
+	list("Composed resources", composed)
+	body.WriteString(diffs)
 	list("Applied by", applied)
 	list("Worth knowing", warnings)
 	if cost := r.Summary.Cost; cost != nil {

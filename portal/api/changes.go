@@ -29,5 +29,5 @@ func (a *API) preview(c *gin.Context, user auth.User) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, wire.PreviewOf(planned))
+	return ok(c, wire.PreviewOf(c.Request.Context(), planned))
 }

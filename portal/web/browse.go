@@ -38,7 +38,7 @@ func (w *Web) gallery(v *visit) error {
 	offers := slices.DeleteFunc(v.snapshot.Offers(v.user), func(offer plan.Offer) bool { return len(offer.Targets) == 0 })
 	// Each kind is shown once, in its preferred version. Its form links to the others.
 	offers = slices.CompactFunc(offers, func(a, b plan.Offer) bool { return a.Kind.Kind == b.Kind.Kind && a.Kind.Group == b.Kind.Group })
-	return v.show(templates.Gallery(templates.GalleryView{Frame: v.frame("New resource", templates.New), Offers: offers}))
+	return v.show(templates.Gallery(templates.GalleryView{Frame: v.frame("New resource", templates.New), Offers: offers, Lacking: v.snapshot.Lacking()}))
 }
 
 func (w *Web) resources(v *visit) error {

@@ -32,6 +32,7 @@ func (e *editor) runDelete() error {
 	if e.planned, err = e.Portal.Preview(v.Request.Context(), v.user, e.change); err != nil {
 		return err
 	}
+	e.planned.RunPipelines(v.Request.Context())
 	if e.findings = e.planned.Findings; len(v.snapshot.ScanText(description)) == 0 {
 		e.planned.Intent.Description = description
 	}

@@ -127,6 +127,7 @@ func (e *editor) preview() schemas.Findings {
 		return findings
 	}
 	e.planned = planned
+	planned.RunPipelines(e.visit.Request.Context())
 	findings.Join(planned.Findings)
 	return findings
 }

@@ -13,6 +13,9 @@ import (
 )
 
 func (w *Web) create(v *visit) error {
+	if err := v.snapshot.Unavailable(v.Param("kind")); err != nil {
+		return err
+	}
 	versions := v.snapshot.Catalog.Named(v.Param("kind"))
 	i := slices.IndexFunc(versions, func(kind *schemas.Kind) bool {
 		return (v.Query("apiVersion") == "" || v.Query("apiVersion") == kind.APIVersion) && len(v.snapshot.TargetsFor(v.user, kind)) > 0

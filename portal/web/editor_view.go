@@ -56,6 +56,7 @@ func (e *editor) pane(findings schemas.Findings, touched bool) templates.PaneVie
 	pane := templates.PaneView{Findings: e.placed(findings), Touched: touched}
 	if e.planned != nil {
 		pane.Path, pane.Manifest, pane.Cost, pane.Withheld = e.planned.Path, e.planned.Manifest(), e.planned.Cost, len(e.planned.Secrets) > 0
+		pane.Compositions = e.planned.Compositions
 	}
 	return pane
 }
@@ -98,9 +99,12 @@ func (e *editor) show(status int, focus string) error {
 	e.forgetSecrets()
 	v := e.visit
 	options := form.Options{Hints: v.snapshot.Hints(e.kind.Kind), Findings: e.findings.List, Admin: v.snapshot.IsAdmin(v.user), Focus: focus}
+	if field, names := v.snapshot.Compositions(e.kind); len(names) > 1 {
+		options.Choices = map[string][]string{field[1:].String(): names}
+	}
 	view := templates.EditorView{
 		Frame: v.frame("New "+e.kind.Kind, e.section()), Action: v.Request.URL.RequestURI(), Back: e.back(), Kind: e.kind, Targets: e.targets,
-		Change: e.change, Pane: e.pane(e.findings, false), Omitted: e.findings.Omitted,
+		Change: e.change, Pane: e.pane(e.findings, false), Omitted: e.findings.Omitted, Package: v.snapshot.PackageOf(e.kind),
 	}
 	stored := manifest.Object{}
 	if e.existing != nil {

@@ -40,7 +40,10 @@ func VerdictOf(planned *plan.Plan) Verdict {
 	return Verdict{planned.Valid(), append([]schemas.Finding{}, planned.List...), planned.Omitted}
 }
 
-// PreviewOf describes a plan.
-func PreviewOf(planned *plan.Plan) Preview {
-	return Preview{VerdictOf(planned), planned.Summary(), []manifest.Object{}, planned.Digest()}
+// PreviewOf runs a plan's pipelines, and describes it.
+func PreviewOf(ctx context.Context, planned *plan.Plan) Preview {
+	planned.RunPipelines(ctx)
+	summary := planned.Summary()
+	planned.Add(planned.Remarks()...)
+	return Preview{VerdictOf(planned), summary, append([]manifest.Object{}, planned.Composed...), planned.Digest()}
 }

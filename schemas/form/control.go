@@ -65,6 +65,8 @@ type Options struct {
 	Admin bool
 	// Focus is the name of the control to go to.
 	Focus string
+	// Choices lists the values to pick from for some text fields, which are named as in Hints.
+	Choices map[string][]string
 }
 
 type builder struct {
@@ -97,6 +99,9 @@ func (b *builder) control(at place, field *schemas.Field, in *input) *Control {
 			c.Text = yamlText(value)
 		}
 		return c
+	}
+	if names := b.Choices[at.hintKey]; len(names) > 0 && (c.Widget == Text || c.Widget == Choice) {
+		c.offer(names)
 	}
 	switch c.Widget {
 	case Group:

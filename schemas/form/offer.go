@@ -1,0 +1,12 @@
+package form
+
+// offer turns a text box into a choice among names, and brings it into view.
+func (c *Control) offer(names []string) {
+	if c.Widget == Text && c.Text != "" {
+		c.Text = choiceText(c.Text)
+	}
+	c.Widget, c.Open = Choice, true
+	for _, name := range names {
+		c.Options = append(c.Options, Option{choiceText(name), name})
+	}
+}
