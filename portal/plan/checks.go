@@ -77,12 +77,12 @@ type checked struct {
 func (p *Plan) validate(ctx context.Context) []checked {
 	var all []checked
 	if p.After == nil {
-		for _, e := range p.applied(p.before, p.Before) {
+		for _, e := range AppliedOr(p.before, p.Before) {
 			all = append(all, checked{application: e.Application, old: p.Kind.Default(ctx, e.Object)})
 		}
 		return all
 	}
-	for _, e := range p.applied(p.after, p.After) {
+	for _, e := range AppliedOr(p.after, p.After) {
 		submission := schemas.Submission{Object: e.Object, Old: p.oldFor(e), Unknown: e.Unresolved}
 		verdict := p.Kind.Validate(ctx, submission)
 		if len(verdict.List) > 0 && len(p.after) > 1 && !manifest.Equal(e.Object["spec"], p.After["spec"]) {
@@ -102,8 +102,8 @@ func (p *Plan) validate(ctx context.Context) []checked {
 	return all
 }
 
-// applied leaves out the overlays that delete a resource. Where Flux applies none, the resource stands for itself.
-func (p *Plan) applied(effective []flux.Effective, itself manifest.Object) []flux.Effective {
+// AppliedOr leaves out the overlays that delete a resource. Where Flux applies none, the resource stands for itself.
+func AppliedOr(effective []flux.Effective, itself manifest.Object) []flux.Effective {
 	kept := slices.DeleteFunc(slices.Clone(effective), func(e flux.Effective) bool { return e.Object == nil })
 	if len(kept) > 0 {
 		return kept
