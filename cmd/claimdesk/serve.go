@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -20,7 +21,8 @@ Every flag can also be a variable: --repo-url is CLAIMDESK_REPO_URL.
 Secrets come only from variables, or from the file that NAME_FILE names:
   CLAIMDESK_OIDC_CLIENT_SECRET, CLAIMDESK_GIT_TOKEN, CLAIMDESK_SSH_KEY, CLAIMDESK_SIGNING_KEY,
   CLAIMDESK_FORGE_TOKEN, CLAIMDESK_GITHUB_APP_KEY, CLAIMDESK_FORGE_WEBHOOK_SECRET,
-  CLAIMDESK_DATABASE_URL, CLAIMDESK_WEBHOOK_URL, CLAIMDESK_WEBHOOK_SECRET`
+  CLAIMDESK_DATABASE_URL, CLAIMDESK_WEBHOOK_URL, CLAIMDESK_WEBHOOK_SECRET,
+  CLAIMDESK_BACKSTAGE_FEED_TOKEN, CLAIMDESK_BACKSTAGE_CATALOG_TOKEN`
 
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "serve", Short: "Run the portal against a real issuer, repository and forge", Long: serveHelp, Args: cobra.NoArgs}
@@ -60,11 +62,12 @@ func settingsFrom(flags *pflag.FlagSet) func() (server.Settings, error) {
 	flags.StringSliceVar(&s.Scopes, "oidc-scopes", []string{"openid", "profile", "email", "groups"}, "the scopes to ask for")
 	flags.StringVar(&s.APIAudience, "api-audience", "", "the audience of that issuer's bearer tokens (default: the client id)")
 	functionFlags(flags, &s.Functions)
+	readBackstage := backstageFlag(flags, &s.Backstage)
 	issuers := flags.String("trusted-issuers", "", "a YAML file of further issuers whose tokens the API takes")
 	return func() (server.Settings, error) {
 		err := flagsFromEnvironment(flags)
 		if err == nil {
-			err = readSecrets(&s)
+			err = errors.Join(readBackstage(), readSecrets(&s))
 		}
 		if err != nil || *issuers == "" {
 			return s, err
@@ -92,11 +95,16 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 }
 
 func readSecrets(s *server.Settings) error {
-	for name, into := range map[string]*string{
+	return readVariables(map[string]*string{
 		"OIDC_CLIENT_SECRET": &s.ClientSecret, "GIT_TOKEN": &s.GitToken, "SSH_KEY": &s.SSHKey, "SIGNING_KEY": &s.SigningKey,
 		"FORGE_TOKEN": &s.ForgeToken, "GITHUB_APP_KEY": &s.GitHubAppKey, "FORGE_WEBHOOK_SECRET": &s.ForgeWebhookSecret,
 		"DATABASE_URL": &s.Database, "WEBHOOK_URL": &s.WebhookURL, "WEBHOOK_SECRET": &s.WebhookSecret,
-	} {
+	})
+}
+
+// readVariables reads each secret from CLAIMDESK_NAME, or from the file that CLAIMDESK_NAME_FILE names.
+func readVariables(secrets map[string]*string) error {
+	for name, into := range secrets {
 		name = "CLAIMDESK_" + name
 		value := os.Getenv(name)
 		if file := os.Getenv(name + "_FILE"); file != "" {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/auth/issuer"
+	"github.com/claimdesk/claimdesk/portal/backstage"
 	"github.com/claimdesk/claimdesk/portal/server"
 	"github.com/claimdesk/claimdesk/portal/web"
 	"github.com/claimdesk/claimdesk/schemas/compose"
@@ -35,6 +36,7 @@ type Options struct {
 	DataDir   string
 	Listen    string
 	Functions compose.Options
+	Backstage backstage.Settings
 	// Out gets the greeting, once the demo is ready.
 	Out io.Writer
 	Log *slog.Logger
@@ -76,6 +78,7 @@ func Run(ctx context.Context, options Options) error {
 		BaseURL: address, DataDir: options.DataDir, Poll: 500 * time.Millisecond,
 		RepoURL: data.repository, Branch: branch, CommitterName: "Claimdesk", CommitterEmail: "claimdesk@example.org",
 		Issuer: auth.Issuer{URL: issuer.URL, Audience: issuer.Audience}, Scopes: []string{"openid"}, Functions: options.Functions,
+		Backstage: options.Backstage,
 	}, transport{data.issuer}, options.Log)
 	if err != nil {
 		return err

@@ -49,9 +49,12 @@ type Answer struct {
 	Items                                     []Answer
 }
 
-// Try sends a request to a path below /api/v1.
+// Try sends a request to a path below /api/v1, or to one that starts with a slash.
 func (c Client) Try(method, path, body string) (Answer, error) {
-	call, err := http.NewRequestWithContext(c.TB.Context(), method, c.URL+"/api/v1/"+path, strings.NewReader(body))
+	if !strings.HasPrefix(path, "/") {
+		path = "/api/v1/" + path
+	}
+	call, err := http.NewRequestWithContext(c.TB.Context(), method, c.URL+path, strings.NewReader(body))
 	if err != nil {
 		return Answer{}, err
 	}
@@ -67,7 +70,7 @@ func (c Client) Try(method, path, body string) (Answer, error) {
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	answer := Answer{tb: c.TB, Status: response.StatusCode, Header: response.Header, Body: string(data)}
-	if err == nil {
+	if err == nil && strings.Contains(response.Header.Get("Content-Type"), "json") {
 		err = json.Unmarshal(data, &answer)
 	}
 	return answer, err

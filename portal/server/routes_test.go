@@ -46,6 +46,13 @@ func routes() map[string]route {
 		"GET /api/v1/problems":                      {"admin", ""},
 		"GET /api/v1/audit":                         {"admin", ""},
 
+		"GET /backstage/.backstage/actions/v1/actions":                        {everyone, ""},
+		"POST /backstage/.backstage/actions/v1/actions/:id/invoke":            {owners, Patch("prod", "one", `{"replicas": 2}`)},
+		"GET /backstage/catalog.yaml":                                         {"dev-b " + team, ""},
+		"GET /backstage/resources.yaml":                                       {"dev-b " + team, ""},
+		"GET /backstage/api/v1/repos/claimdesk/feeds/contents/catalog.yaml":   {"dev-b " + team, ""},
+		"GET /backstage/api/v1/repos/claimdesk/feeds/contents/resources.yaml": {"dev-b " + team, ""},
+
 		"GET /": {everyone, ""}, "GET /new": {everyone, ""}, "GET /resources": {everyone, ""}, "GET /requests": {everyone, ""},
 		"POST /auth/signout":                         {"", ""},
 		"GET /new/:kind":                             {"dev-b " + owners, ""},
@@ -84,7 +91,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 			if serial++; strings.Contains(name, ":id") {
 				made = p.As("dev-a").Submit(Create("prod", fmt.Sprint(private, serial), `{"size": "small"}`))
 			}
-			fill := strings.NewReplacer(":id", made.ID, ":target", "prod", ":kind", "Widget", ":name", "one", "DIGEST", made.Digest, "DELETE", deletion).Replace
+			fill := strings.NewReplacer(":id/invoke", "claimdesk:preview/invoke", ":id", made.ID, ":target", "prod", ":kind", "Widget", ":name", "one", "DIGEST", made.Digest, "DELETE", deletion).Replace
 			status, body := call(p, role, served.Method, fill(served.Path), fill(r.body))
 			if allowed := slices.Contains(strings.Fields(r.allowed), role); allowed != (status < 400) || status >= 500 {
 				t.Errorf("%s as %s gave %d: %.300s", name, role, status, body)
@@ -100,7 +107,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 }
 
 func call(p *Portal, role, method, path, body string) (int, string) {
-	if strings.HasPrefix(path, "/api/") {
+	if strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/backstage/") {
 		client := p.As(role)
 		if role == "anonymous" {
 			client.Token = ""

@@ -97,9 +97,12 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	}
 	server.SignIn = auth.NewSignIn(auth.SignInConfig{
 		Issuer: settings.Issuer, ClientSecret: settings.ClientSecret, Scopes: settings.Scopes,
-		CallbackURL: options.BaseURL + web.CallbackPath, Client: client, Storage: options.Store,
+		CallbackURL: options.BaseURL + web.CallbackPath, Client: client, Storage: options.Store, People: options.Store,
 	})
-	if server.Portal, err = portal.New(ctx, options); err != nil {
+	if server.Portal, err = portal.New(ctx, options); err == nil {
+		err = server.openBackstage(settings, options, client)
+	}
+	if err != nil {
 		closer()
 		return nil, nil, err
 	}

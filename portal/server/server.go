@@ -17,6 +17,7 @@ import (
 	"github.com/claimdesk/claimdesk/gitops/forge"
 	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/api"
+	"github.com/claimdesk/claimdesk/portal/backstage"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/web"
 )
@@ -25,9 +26,10 @@ const shutdownGrace = 10 * time.Second
 
 // Server is a portal with its front doors.
 type Server struct {
-	Portal *portal.Portal
-	SignIn *auth.SignIn
-	Bearer *auth.Bearer
+	Portal    *portal.Portal
+	SignIn    *auth.SignIn
+	Bearer    *auth.Bearer
+	Backstage *backstage.Door
 	// ForgeWebhook verifies the forge's calls. Without one there is no route for them.
 	ForgeWebhook forge.Webhook
 	// HTTPS says that people reach the server over TLS, whoever ends it.
@@ -45,6 +47,8 @@ func (s *Server) Router() *gin.Engine {
 	fail := func(c *gin.Context, err error) {
 		if c.Abort(); strings.HasPrefix(c.Request.URL.Path, "/api/") {
 			programs.Fail(c, err)
+		} else if strings.HasPrefix(c.Request.URL.Path, backstage.Prefix+"/") {
+			s.Backstage.Fail(c, err)
 		} else {
 			pages.Fail(c, err)
 		}
@@ -59,6 +63,7 @@ func (s *Server) Router() *gin.Engine {
 		router.POST(forgeWebhookPath, s.forgeEvent)
 	}
 	programs.Register(router)
+	s.Backstage.Register(router)
 	pages.Register(router)
 	return router
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/claimdesk/claimdesk/auth"
+	"github.com/claimdesk/claimdesk/portal/backstage"
 	"github.com/claimdesk/claimdesk/schemas/compose"
 )
 
@@ -44,6 +45,7 @@ type Settings struct {
 	WebhookURL, WebhookSecret string
 
 	Functions compose.Options
+	Backstage backstage.Settings
 }
 
 func (s Settings) check() error {
@@ -54,9 +56,8 @@ func (s Settings) check() error {
 		}
 	}
 	secure := func(flag, address string) {
-		parsed, err := url.Parse(address)
-		if address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "https" && (parsed.Scheme != "http" || !IsLoopback(parsed.Hostname()))) {
-			faults = append(faults, fmt.Errorf("%s must be an https URL; plain http is allowed on loopback only", flag))
+		if address != "" && !isSecure(address) {
+			faults = append(faults, fmt.Errorf("%s %s", flag, mustBeSecure))
 		}
 	}
 	need("--base-url", s.BaseURL)
@@ -65,6 +66,7 @@ func (s Settings) check() error {
 	need("--oidc-client-id", s.Issuer.Audience)
 	secure("--base-url", s.BaseURL)
 	secure("--oidc-issuer", s.Issuer.URL)
+	secure("url in --backstage-config", s.Backstage.URL)
 	secure("--forge-url", s.ForgeURL)
 	secure("CLAIMDESK_WEBHOOK_URL", s.WebhookURL)
 	for _, issuer := range s.TrustedIssuers {
@@ -85,6 +87,13 @@ func (s Settings) check() error {
 		faults = append(faults, errors.New("--poll must be at least 100ms"))
 	}
 	return errors.Join(faults...)
+}
+
+const mustBeSecure = "must be an https URL; plain http is allowed on loopback only"
+
+func isSecure(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http" && IsLoopback(parsed.Hostname()))
 }
 
 // IsLoopback reports whether a host name or address can only mean this machine.
