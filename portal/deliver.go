@@ -35,8 +35,7 @@ type delivery struct {
 	// forgeResumes is when the forge's rate limit ends.
 	forgeResumes time.Time
 	forgeNudge   []byte
-	// claimed holds, for one round, the files that an earlier pull request is about to merge.
-	claimed map[string]bool
+	turns        turns
 }
 
 // watch says when a request needs another look: when it, or the branch, has changed, or at due.
@@ -48,7 +47,7 @@ type watch struct {
 }
 
 func (p *Portal) deliver(ctx context.Context) {
-	d := &delivery{Portal: p, watched: map[string]watch{}, batchSize: maxBatch}
+	d := &delivery{Portal: p, watched: map[string]watch{}, turns: turns{}, batchSize: maxBatch}
 	lease := p.options.Store.NewLease()
 	defer lease.Release()
 	var leading atomic.Bool
@@ -74,7 +73,6 @@ func (d *delivery) round(ctx context.Context) error {
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	d.claimed = map[string]bool{}
 	var direct, others []*record
 	for _, r := range due {
 		if r.State == request.Approved && !d.needsPull(r) {
@@ -91,6 +89,9 @@ func (d *delivery) round(ctx context.Context) error {
 	// Merges go first, since each can make the other pull requests out of date.
 	slices.SortStableFunc(others, func(a, b *record) int { return a.mergeRank() - b.mergeRank() })
 	for _, r := range others {
+		if d.turns.holdsBack(r.Request) {
+			continue
+		}
 		d.attempt(ctx, []*record{r}, func(ctx context.Context, s *plan.Snapshot) error {
 			if d.needsPull(r) {
 				return d.reconcilePull(ctx, s, r)

@@ -15,13 +15,8 @@ import (
 	"github.com/claimdesk/claimdesk/portal/request"
 )
 
-const (
-	// headStart is how long a freshly pushed, approved pull request has its files to itself.
-	// Without it, every merge in a folder would have all its other pull requests pushed again.
-	headStart = 10 * time.Second
-	// rememberedCommits is how far a forge's view of a branch may lag behind our pushes.
-	rememberedCommits = 20
-)
+// rememberedCommits is how far a forge's view of a branch may lag behind our pushes.
+const rememberedCommits = 20
 
 // reconcilePull takes a request as far as it can go through its pull request. Every step can be repeated.
 func (d *delivery) reconcilePull(ctx context.Context, s *plan.Snapshot, r *record) error {
@@ -126,20 +121,13 @@ func (d *delivery) propose(ctx context.Context, s *plan.Snapshot, r *record, pla
 		r.Pull = &request.Pull{Branch: fmt.Sprintf("claimdesk/%s-%d", r.ID, r.Pulls)}
 	}
 	if content := contentOf(s, r, planned); content != r.Pull.Content {
-		if r.Pull.Digest == r.Digest && slices.ContainsFunc(planned.Changes, func(c files.Change) bool { return d.claimed[c.Path] }) {
-			return errSoon
-		}
 		if err := d.push(ctx, s, r, planned); err != nil || r.Pull.TakenOver {
 			return err
 		}
 		r.Pull.Content = content
 	}
 	r.Pull.Digest = r.Digest
-	if r.State == request.Approved && time.Since(r.Pull.Pushed) < headStart {
-		for _, change := range planned.Changes {
-			d.claimed[change.Path] = true
-		}
-	}
+	d.turns.take(r.Request)
 	// Saved before the forge is called, so that a pull request which gets opened is always found again.
 	if err := d.save(ctx, r); err != nil {
 		return err
@@ -243,7 +231,8 @@ func (d *delivery) merge(ctx context.Context, r *record) error {
 	if err != nil {
 		return err // it may have merged, which the next look at the pull request will show
 	}
-	clear(d.claimed)
+	d.turns.end(r.ID)
+	d.kick()
 	r.land(cmp.Or(commit, r.Pull.Head), true, "")
 	if err := d.save(ctx, r); err != nil {
 		return err

@@ -52,11 +52,12 @@ func (r *Repository) Commit(branch, message string, files map[string]string) str
 	r.tb.Helper()
 	var script strings.Builder
 	fmt.Fprintf(&script, "commit refs/heads/%s\ncommitter A Person <person@example.org> now\ndata %d\n%s\n", branch, len(message), message)
-	for _, parent := range []string{branch, Branch} {
-		if head := r.Head(parent); head != "" {
-			fmt.Fprintf(&script, "from %s\n", head)
-			break
-		}
+	parent := r.Head(branch)
+	if parent == "" {
+		parent = r.Head(Branch)
+	}
+	if parent != "" {
+		fmt.Fprintf(&script, "from %s\n", parent)
 	}
 	for name, text := range files {
 		if text == "" {
@@ -65,7 +66,11 @@ func (r *Repository) Commit(branch, message string, files map[string]string) str
 			fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
 		}
 	}
-	must(r.tb)(Run(r.Dir, script.String(), "fast-import", "--quiet", "--date-format=now"))
+	output, err := Run(r.Dir, script.String(), "fast-import", "--quiet", "--date-format=now")
+	if err != nil && (r.Head(branch) != parent && r.Head(branch) != "" || strings.Contains(err.Error(), "cannot lock ref")) {
+		return r.Commit(branch, message, files) // someone else pushed first
+	}
+	must(r.tb)(output, err)
 	return r.Head(branch)
 }
 
