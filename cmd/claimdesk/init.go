@@ -1,12 +1,10 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
-	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/portal/draft"
+	"github.com/claimdesk/claimdesk/portal/offline"
 )
 
 func initCommand() *cobra.Command {
@@ -14,7 +12,7 @@ func initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init [DIR]", Short: "Read a Flux repository and print a first claimdesk.yaml", Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			tree, err := readFolder(args)
+			tree, err := offline.ReadFolder(append(args, ".")[0])
 			if err != nil {
 				return err
 			}
@@ -29,14 +27,4 @@ func initCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&groups.Admins, "admins", []string{"platform"}, "the groups to name as admins")
 	command.Flags().StringSliceVar(&groups.Owners, "owners", nil, "groups to name as owners of every target")
 	return command
-}
-
-// readFolder loads the folder that args name, or the current one.
-func readFolder(args []string) (*files.Dir, error) {
-	root, err := os.OpenRoot(append(args, ".")[0])
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return files.Read(root.FS())
 }

@@ -5,24 +5,32 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/claimdesk/claimdesk/portal/offline"
+	"github.com/claimdesk/claimdesk/portal/plan"
 )
 
 func validateCommand() *cobra.Command {
 	var sources []string
 	var output string
+	var tools func() (plan.Tools, error)
 	command := &cobra.Command{
 		Use: "validate [--schemas PATH]... [--output json] FILE...", Short: "Check manifests offline, as the API server would",
 		Long: "Check manifests offline, as the API server would. A FILE may be a folder, or - for standard input.\nWithout --schemas, the schemas are those of the claimdesk.yaml in the current folder.",
 		Args: cobra.MinimumNArgs(1), DisableFlagsInUseLine: true,
 		RunE: func(command *cobra.Command, args []string) error {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output must be text or json, not %q", output)
+			if err := checkOutput(output, "text", "json"); err != nil {
+				return err
 			}
-			catalog, err := offline.LoadCatalog(command.Context(), sources, command.ErrOrStderr())
+			opened, err := tools()
+			if err != nil {
+				return err
+			}
+			defer opened.Functions.Close()
+			catalog, err := offline.LoadCatalog(command.Context(), opened, sources, command.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -43,6 +51,7 @@ func validateCommand() *cobra.Command {
 	}
 	command.Flags().StringArrayVar(&sources, "schemas", nil, "a file or folder of XRDs and CRDs; may be given several times")
 	command.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	tools = offlineFlags(command.Flags(), false)
 	return command
 }
 
@@ -51,4 +60,11 @@ func writeJSON[T any](out io.Writer, value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+func checkOutput(output string, formats ...string) error {
+	if !slices.Contains(formats, output) {
+		return fmt.Errorf("--output must be %s, not %q", strings.Join(formats, " or "), output)
+	}
+	return nil
 }

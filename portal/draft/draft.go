@@ -40,6 +40,11 @@ func Config(ctx context.Context, tree *files.Dir, groups Groups) ([]byte, error)
 	for _, folder := range s.schemaPaths() {
 		out.Schemas = append(out.Schemas, schemaSource{Path: folder})
 	}
+	if len(out.Schemas) == 0 {
+		for _, folder := range s.pinFolders() {
+			out.Schemas = append(out.Schemas, schemaSource{Pins: folder})
+		}
+	}
 	for i := range out.Targets {
 		out.Targets[i].Owners = slices.Concat(out.Targets[i].Owners, groups.Owners)
 	}
@@ -174,6 +179,17 @@ func (s *survey) schemaPaths() []string {
 		paths = append(paths, folder)
 	}
 	return outermost(paths)
+}
+
+// pinFolders lists the folders from which Flux applies a Configuration.
+func (s *survey) pinFolders() []string {
+	var folders []string
+	for name, object := range s.objects() {
+		if id := manifest.Identify(object); id.Kind == "Configuration" && id.Group() == "pkg.crossplane.io" && len(s.graph.Applications(name)) > 0 {
+			folders = append(folders, path.Dir(name))
+		}
+	}
+	return outermost(folders)
 }
 
 func outermost(paths []string) []string {

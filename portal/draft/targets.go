@@ -30,6 +30,7 @@ type document struct {
 
 type schemaSource struct {
 	Path string `yaml:"path,omitempty"`
+	Pins string `yaml:"pins,omitempty"`
 }
 
 type target struct {
@@ -44,7 +45,7 @@ type target struct {
 func (d document) encode() ([]byte, error) {
 	out := bytes.NewBufferString("# A first draft. Put your identity provider's groups under admins and owners,\n# and remove the targets that developers should not write to.\n")
 	if len(d.Schemas) == 0 {
-		out.WriteString("# No XRD was found in the repository: say under schemas where they are.\n")
+		out.WriteString("# No XRD or Configuration was found in the repository: say under schemas where they are.\n")
 	}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)

@@ -1,4 +1,5 @@
-// Package offline checks manifests on disk, with no server, repository or cluster.
+// Package offline checks and previews manifests and repositories on disk, with no server or cluster.
+// It writes only to the package cache.
 package offline
 
 import (
@@ -9,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/manifest"
@@ -19,20 +22,30 @@ import (
 
 // LoadCatalog reads the definitions in files and folders or, given none, those that ./claimdesk.yaml names.
 // Broken definitions are reported to warnings.
-func LoadCatalog(ctx context.Context, paths []string, warnings io.Writer) (*schemas.Catalog, error) {
+func LoadCatalog(ctx context.Context, tools plan.Tools, paths []string, warnings io.Writer) (*schemas.Catalog, error) {
+	catalog, err := catalogOf(ctx, tools, paths)
+	if err != nil {
+		return nil, err
+	}
+	return catalog, warnOf(catalog, warnings)
+}
+
+func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*schemas.Catalog, error) {
 	if len(paths) == 0 {
-		text, err := os.ReadFile(config.FileName)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, errors.New("give --schemas, or run this in a folder with a claimdesk.yaml")
-		} else if err != nil {
-			return nil, err
-		}
-		parsed, err := config.Parse(text)
+		parsed, err := localConfig()
 		if err != nil {
 			return nil, err
 		}
 		for _, source := range parsed.Schemas {
 			paths = append(paths, source.Path)
+		}
+		// Only packages need the whole repository read.
+		if slices.Contains(paths, "") {
+			s, err := openLocal(ctx, tools)
+			if err != nil {
+				return nil, err
+			}
+			return s.Catalog, nil
 		}
 	}
 	inputs, err := read(paths, nil)
@@ -41,16 +54,62 @@ func LoadCatalog(ctx context.Context, paths []string, warnings io.Writer) (*sche
 	}
 	defined := make([]schemas.Definitions, len(inputs))
 	inParallel(len(inputs), func(i int) { defined[i] = plan.Define(ctx, inputs[i].name, inputs[i].file) })
-	catalog := schemas.NewCatalog(defined...)
+	return schemas.NewCatalog(defined...), nil
+}
+
+// LoadSnapshot is LoadCatalog for previews. The files under paths stand for all that a cluster holds.
+func LoadSnapshot(ctx context.Context, tools plan.Tools, paths []string, warnings io.Writer) (s *plan.Snapshot, err error) {
+	if len(paths) > 0 {
+		s, err = openFiles(ctx, tools, paths)
+	} else if _, err = localConfig(); err == nil {
+		s, err = openLocal(ctx, tools)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, warnOf(s.Catalog, warnings)
+}
+
+func localConfig() (*config.Config, error) {
+	text, err := os.ReadFile(config.FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("give --schemas, or run this in a folder with a claimdesk.yaml")
+	} else if err != nil {
+		return nil, err
+	}
+	return config.Parse(text)
+}
+
+func openLocal(ctx context.Context, tools plan.Tools) (*plan.Snapshot, error) {
+	tree, err := ReadFolder(".")
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, tools, tree, nil)
+}
+
+func openFiles(ctx context.Context, tools plan.Tools, paths []string) (*plan.Snapshot, error) {
+	inputs, err := read(paths, nil)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]files.Entry, len(inputs))
+	for i, in := range inputs {
+		entries[i] = files.Entry{Name: fmt.Sprintf("%d-%s.yaml", i, strings.TrimSuffix(filepath.Base(in.name), ".yaml")), File: in.file}
+	}
+	return Open(ctx, tools, files.NewDir("", entries), []byte("{version: 1, schemas: [{path: .}]}"))
+}
+
+func warnOf(catalog *schemas.Catalog, warnings io.Writer) error {
 	for _, problem := range catalog.Problems() {
 		if _, err := fmt.Fprintf(warnings, "warning: %s: %s\n", problem.Source, problem.Message); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if len(catalog.Kinds()) == 0 {
-		return nil, errors.New("found no usable XRD or CRD in the schemas")
+		return errors.New("found no usable XRD or CRD in the schemas")
 	}
-	return catalog, nil
+	return nil
 }
 
 type input struct {

@@ -1,15 +1,11 @@
 package offline
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode"
 
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/schemas"
@@ -48,11 +44,15 @@ func Validate(ctx context.Context, catalog *schemas.Catalog, paths []string, std
 	}
 	inParallel(len(results), func(i int) {
 		if object, parsed := objects[i]; parsed {
-			findings := check(ctx, catalog, object)
-			results[i].Valid, results[i].Findings, results[i].Omitted = findings.Valid(), append([]schemas.Finding{}, findings.List...), findings.Omitted
+			results[i] = resultOf(results[i], check(ctx, catalog, object))
 		}
 	})
 	return results, ctx.Err()
+}
+
+func resultOf(result Result, findings schemas.Findings) Result {
+	result.Valid, result.Findings, result.Omitted = findings.Valid(), append([]schemas.Finding{}, findings.List...), findings.Omitted
+	return result
 }
 
 func check(ctx context.Context, catalog *schemas.Catalog, object manifest.Object) schemas.Findings {
@@ -81,32 +81,4 @@ func inParallel(count int, work func(i int)) {
 		})
 	}
 	workers.Wait()
-}
-
-// Report writes results for a person.
-func Report(results []Result) string {
-	var out strings.Builder
-	invalid := 0
-	for _, r := range results {
-		verdict := "valid"
-		if !r.Valid {
-			verdict = "not valid"
-			invalid++
-		}
-		fmt.Fprintf(&out, "%s:%d: %s is %s\n", r.File, max(r.Line, 1), cmp.Or(strings.TrimSpace(r.Kind+" "+r.Name), "this"), verdict)
-		for _, finding := range r.Findings {
-			fmt.Fprintf(&out, "  %s: %s\n", finding.Severity, strings.TrimPrefix(finding.Path.String()+": "+finding.Message, ": "))
-		}
-		if r.Omitted > 0 {
-			fmt.Fprintf(&out, "  and %d more\n", r.Omitted)
-		}
-	}
-	fmt.Fprintf(&out, "%d checked, %d not valid\n", len(results), invalid)
-	// A manifest's text may not steer the terminal.
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, out.String())
 }

@@ -60,13 +60,12 @@ func (p *Plan) RunPipelines(ctx context.Context) {
 	}
 	var places []string
 	for i, subject := range p.subjects {
-		var before func() compose.Result
-		var after compose.Result
+		var before, after func() compose.Result
 		if subject.old != nil {
 			before = func() compose.Result { return p.snapshot.Render(ctx, subject.application.Root, subject.old) }
 		}
 		if subject.object != nil {
-			after = p.render(ctx, i)
+			after = func() compose.Result { return p.render(ctx, i) }
 		} else if !slices.ContainsFunc(p.before, func(e flux.Effective) bool { return e.Prunes && e.Application.Name == subject.application.Name }) {
 			continue // The live resource stays, and so does all that it composes.
 		}

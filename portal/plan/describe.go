@@ -16,21 +16,28 @@ import (
 const maxComposedText = 256 << 10
 
 // Describe compares two previews, and returns the objects of the later one. Nothing that it returns holds a secret.
-// Before makes the earlier preview, and is nil for a create. After is the zero Result for a delete.
-func (s *Snapshot) Describe(before func() compose.Result, after compose.Result) (request.Composition, []manifest.Object) {
-	described := request.Composition{Name: after.Composition, Rendered: after.Rendered(), Resources: []request.Composed{}}
-	pairs, notes, compared := compose.Match(nil, after.Resources), after.Notes, true
-	if before != nil && after.Rendered() {
-		earlier := before()
-		compared, pairs = earlier.Rendered(), compose.Match(earlier.Resources, after.Resources)
-		if after.Composition == "" {
-			described.Name, described.Rendered, notes = earlier.Composition, compared, earlier.Notes
-		} else if !compared {
-			notes = append(slices.Clip(notes), "There is no preview from before this change, so what it changes or removes is not known.")
-		}
-		if slices.ContainsFunc(pairs, func(pair compose.Pair) bool { return effectOf(pair) == request.Changed }) {
-			compose.Steady(pairs, before().Resources)
-		}
+// The functions make the previews: before is nil for a create, and later for a delete.
+func (s *Snapshot) Describe(before, later func() compose.Result) (request.Composition, []manifest.Object) {
+	var earlier, after compose.Result
+	if before != nil {
+		earlier = before()
+	}
+	shown := earlier
+	if later != nil {
+		after = later()
+		shown = after
+	}
+	described := request.Composition{Name: shown.Composition, Rendered: shown.Rendered(), Resources: []request.Composed{}}
+	var pairs []compose.Pair
+	if shown.Rendered() {
+		pairs = compose.Match(earlier.Resources, after.Resources)
+	}
+	notes, compared := shown.Notes, earlier.Rendered()
+	if shown.Rendered() && !compared {
+		notes = append(slices.Clip(notes), "There is no preview from before this change, so what it changes or removes is not known.")
+	}
+	if slices.ContainsFunc(pairs, func(pair compose.Pair) bool { return effectOf(pair) == request.Changed }) {
+		compose.Steady(pairs, before().Resources)
 	}
 	described.Notes = s.Notes(notes)
 	for _, trap := range after.Traps {
