@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
 
-	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/offline"
 	"github.com/claimdesk/claimdesk/portal/plan"
 )
@@ -53,39 +51,17 @@ func checkCommand() *cobra.Command {
 }
 
 func check(ctx context.Context, tools plan.Tools, dir, revision string, progress io.Writer) (offline.Audit, error) {
-	tree, err := offline.ReadFolder(dir)
+	head, err := offline.Open(ctx, tools, dir)
 	if err != nil {
 		return offline.Audit{}, err
 	}
-	if tree.File(config.FileName) == nil {
-		return offline.Audit{}, errors.New(dir + " has no claimdesk.yaml; claimdesk init drafts one")
-	}
-	head, err := offline.Open(ctx, tools, tree, nil)
-	if err != nil {
-		return offline.Audit{}, err
-	}
-	base, err := openBase(ctx, tools, head, dir, revision)
+	base, err := offline.OpenBase(ctx, tools, head, dir, revision)
 	if err != nil {
 		return offline.Audit{}, err
 	}
 	sometimes := rate.Sometimes{Interval: progressInterval}
-	sometimes.Do(func() {})
+	sometimes.Do(func() {}) // The first call is never held back.
 	return offline.Check(ctx, head, base, func(done, total int) {
 		sometimes.Do(func() { _, _ = fmt.Fprintf(progress, "checked %d of %d resources\n", done, total) })
 	})
-}
-
-// openBase returns no snapshot if there is nothing to compare: no revision, or a head without a config.
-func openBase(ctx context.Context, tools plan.Tools, head *plan.Snapshot, dir, revision string) (base *plan.Snapshot, err error) {
-	if revision == "" || head.ConfigError != nil {
-		return base, nil
-	}
-	tree, err := offline.ReadRevision(dir, revision)
-	if err == nil {
-		base, err = offline.Open(ctx, tools, tree, head.ConfigText)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--base: %w", err)
-	}
-	return base, nil
 }

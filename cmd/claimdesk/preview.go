@@ -38,7 +38,7 @@ func previewCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		base, err := openBase(ctx, opened, head, ".", *revision)
+		base, err := offline.OpenBase(ctx, opened, head, ".", *revision)
 		if err != nil {
 			return err
 		}

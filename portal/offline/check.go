@@ -22,6 +22,8 @@ type Audit struct {
 	// Problems are about the repository, and not about one resource.
 	Problems  []Problem `json:"problems"`
 	Resources []Result  `json:"resources"`
+	// NotFollowed lists what Flux builds from outside the repository, or in a way that cannot be worked out.
+	NotFollowed []plan.Problem `json:"notFollowed"`
 	// Base is set when the repository is compared with an earlier revision.
 	Base *Comparison `json:"base,omitempty"`
 }
@@ -117,11 +119,16 @@ func resourcesOf(s *plan.Snapshot, known *schemas.Catalog) []resource {
 
 // Check judges every resource of head. Base may be nil. Progress is told of each resource, from several goroutines.
 func Check(ctx context.Context, head, base *plan.Snapshot, progress func(done, total int)) (Audit, error) {
-	audit := Audit{Problems: problemsOf(head), Resources: []Result{}}
+	audit := Audit{Problems: []Problem{}, Resources: []Result{}, NotFollowed: []plan.Problem{}}
+	audit.addProblems(head)
 	c := newChecker(head, base)
 	var known *schemas.Catalog
 	if base != nil {
 		known = base.Catalog
+		// A change that mends a broken pin must be able to pass.
+		if err := base.PackageFaults(); err != nil {
+			audit.add(schemas.Warning, "--base", "Its kinds were not compared: "+err.Error())
+		}
 	}
 	resources := resourcesOf(head, known)
 	outcomes := make([]outcome, len(resources))
@@ -140,9 +147,7 @@ func Check(ctx context.Context, head, base *plan.Snapshot, progress func(done, t
 		comparison.Defaults, comparison.Composed = append(comparison.Defaults, o.defaults...), append(comparison.Composed, o.composed...)
 		for _, note := range o.unavailable {
 			// A function that is away is said once, and not for each resource.
-			if problem := (Problem{plan.Problem{Path: o.result.Kind, Message: note}, schemas.Warning}); !slices.Contains(audit.Problems, problem) {
-				audit.Problems = append(audit.Problems, problem)
-			}
+			audit.add(schemas.Warning, o.result.Kind, note)
 		}
 	}
 	if base != nil {
@@ -154,19 +159,28 @@ func Check(ctx context.Context, head, base *plan.Snapshot, progress func(done, t
 	return audit, ctx.Err()
 }
 
-func problemsOf(s *plan.Snapshot) []Problem {
+func (a *Audit) add(severity schemas.Severity, path, message string) {
+	if problem := (Problem{plan.Problem{Path: path, Message: message}, severity}); !slices.Contains(a.Problems, problem) {
+		a.Problems = append(a.Problems, problem)
+	}
+}
+
+func (a *Audit) addProblems(s *plan.Snapshot) {
 	if s.ConfigError != nil {
-		return []Problem{{plan.Problem{Path: config.FileName, Message: strings.ReplaceAll(s.ConfigError.Error(), "\n", "; ")}, schemas.Error}}
-	}
-	problems := []Problem{}
-	notFollowed := slices.DeleteFunc(s.Graph.Problems(), s.Graph.Breaks)
-	for _, problem := range s.Problems() {
-		severity := schemas.Error
-		// Hints change only how a form looks.
-		if slices.Contains(slices.Collect(maps.Values(s.Config.Hints)), problem.Path) || slices.Contains(notFollowed, flux.Problem{Path: problem.Path, Message: problem.Message}) {
-			severity = schemas.Warning
+		for line := range strings.SplitSeq(s.ConfigError.Error(), "\n") {
+			a.add(schemas.Error, config.FileName, line)
 		}
-		problems = append(problems, Problem{problem, severity})
+		return
 	}
-	return problems
+	notFollowed, hints := slices.DeleteFunc(s.Graph.Problems(), s.Graph.Breaks), slices.Collect(maps.Values(s.Config.Hints))
+	for _, problem := range s.Problems() {
+		switch {
+		case slices.Contains(notFollowed, flux.Problem{Path: problem.Path, Message: problem.Message}):
+			a.NotFollowed = append(a.NotFollowed, problem)
+		case slices.Contains(hints, problem.Path): // Hints change only how a form looks.
+			a.add(schemas.Warning, problem.Path, problem.Message)
+		default:
+			a.add(schemas.Error, problem.Path, problem.Message)
+		}
+	}
 }

@@ -41,7 +41,7 @@ func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*schemas.
 		}
 		// Only packages need the whole repository read.
 		if slices.Contains(paths, "") {
-			s, err := openLocal(ctx, tools)
+			s, err := Open(ctx, tools, ".")
 			if err != nil {
 				return nil, err
 			}
@@ -62,7 +62,7 @@ func LoadSnapshot(ctx context.Context, tools plan.Tools, paths []string, warning
 	if len(paths) > 0 {
 		s, err = openFiles(ctx, tools, paths)
 	} else if _, err = localConfig(); err == nil {
-		s, err = openLocal(ctx, tools)
+		s, err = Open(ctx, tools, ".")
 	}
 	if err != nil {
 		return nil, err
@@ -80,14 +80,6 @@ func localConfig() (*config.Config, error) {
 	return config.Parse(text)
 }
 
-func openLocal(ctx context.Context, tools plan.Tools) (*plan.Snapshot, error) {
-	tree, err := ReadFolder(".")
-	if err != nil {
-		return nil, err
-	}
-	return Open(ctx, tools, tree, nil)
-}
-
 func openFiles(ctx context.Context, tools plan.Tools, paths []string) (*plan.Snapshot, error) {
 	inputs, err := read(paths, nil)
 	if err != nil {
@@ -97,7 +89,7 @@ func openFiles(ctx context.Context, tools plan.Tools, paths []string) (*plan.Sna
 	for i, in := range inputs {
 		entries[i] = files.Entry{Name: fmt.Sprintf("%d-%s.yaml", i, strings.TrimSuffix(filepath.Base(in.name), ".yaml")), File: in.file}
 	}
-	return Open(ctx, tools, files.NewDir("", entries), []byte("{version: 1, schemas: [{path: .}]}"))
+	return index(ctx, tools, files.NewDir("", entries), []byte("{version: 1, schemas: [{path: .}]}"))
 }
 
 func warnOf(catalog *schemas.Catalog, warnings io.Writer) error {

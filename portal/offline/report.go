@@ -46,6 +46,9 @@ func (a Audit) Report(markdown bool) string {
 	if a.Base != nil {
 		out.comparison(a.Base)
 	}
+	if len(a.NotFollowed) > 0 {
+		fmt.Fprintf(&out, "\nReferences that were not followed, such as to other repositories: %d. The JSON output lists them.\n", len(a.NotFollowed))
+	}
 	verdict := map[bool]string{true: "Passed", false: "Failed"}[a.Valid]
 	fmt.Fprintf(&out, "\n%s: %s\n", verdict, tally(a.Resources))
 	return strings.TrimPrefix(out.text(), "\n")

@@ -16,6 +16,7 @@ import (
 	"github.com/claimdesk/claimdesk/gitops"
 	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/plan"
 )
 
@@ -29,20 +30,47 @@ func ReadFolder(dir string) (*files.Dir, error) {
 	return files.Read(root.FS())
 }
 
-// Open indexes a repository's files and fetches its packages. Fallback is the config to use if it has no good one.
-func Open(ctx context.Context, tools plan.Tools, tree *files.Dir, fallback []byte) (*plan.Snapshot, error) {
+// Open indexes a folder and fetches its packages. It fails if one cannot be had.
+func Open(ctx context.Context, tools plan.Tools, dir string) (*plan.Snapshot, error) {
+	tree, err := ReadFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	if tree.File(config.FileName) == nil {
+		return nil, errors.New(dir + " has no claimdesk.yaml; claimdesk init drafts one")
+	}
+	s, err := index(ctx, tools, tree, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.PackageFaults()
+}
+
+// OpenBase is Open for what the folder of head held at a Git revision. It does without the packages that
+// cannot be had. There is no base if the revision is empty, or if head's config is broken.
+func OpenBase(ctx context.Context, tools plan.Tools, head *plan.Snapshot, dir, revision string) (base *plan.Snapshot, err error) {
+	if revision == "" || head.ConfigError != nil {
+		return base, nil
+	}
+	tree, err := readRevision(dir, revision)
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	return index(ctx, tools, tree, head.ConfigText)
+}
+
+// index uses the config fallback where the tree has no good one.
+func index(ctx context.Context, tools plan.Tools, tree *files.Dir, fallback []byte) (*plan.Snapshot, error) {
 	empty, err := plan.Empty(fallback, tools)
 	if err != nil {
 		return nil, err
 	}
 	s := empty.At(ctx, gitops.Commit{Tree: tree})
 	s.FetchPackages(ctx)
-	s = s.WithFetched(ctx)
-	return s, errors.Join(ctx.Err(), s.PackageFaults())
+	return s.WithFetched(ctx), ctx.Err()
 }
 
-// ReadRevision loads what a folder of a Git checkout held at a revision.
-func ReadRevision(dir, revision string) (*files.Dir, error) {
+func readRevision(dir, revision string) (*files.Dir, error) {
 	repository, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
 	if err != nil {
 		return nil, fmt.Errorf("%s is not in a Git checkout: %w", dir, err)
