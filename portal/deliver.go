@@ -170,6 +170,11 @@ func (d *delivery) attempt(ctx context.Context, records []*record, step func(con
 	}
 	if err != nil && !errors.Is(err, errSoon) {
 		d.logFailure(ctx, "deliver a request", err, "request", records[0].ID)
+		if s != nil && d.needsPull(records[0]) {
+			d.vitals.forgeErrors.Add(1)
+		} else if s != nil {
+			d.vitals.gitErrors.Add(1)
+		}
 		for _, r := range records {
 			r.waitFor(fmt.Sprintf("Delivery will be tried again. The last attempt ended with: %.300v", err))
 		}

@@ -80,9 +80,11 @@ func (p *Portal) refresh(ctx context.Context, ahead *plan.Snapshot) (*plan.Snaps
 	commit, err := p.options.Repository.Fetch(fetching)
 	if err != nil {
 		p.fetchFault.Store(&err)
+		p.vitals.gitErrors.Add(1)
 		return nil, err
 	}
 	p.fetchFault.Store(nil)
+	p.vitals.fetched.Store(time.Now().UnixMilli())
 	current := p.snapshot.Load()
 	if commit.ID == current.Commit.ID {
 		return current, nil

@@ -41,6 +41,7 @@ type Portal struct {
 	// fetchFault is why the last refresh failed, or nil.
 	fetchFault atomic.Pointer[error]
 	wake       chan struct{}
+	vitals     vitals
 }
 
 // New makes a portal. It answers once Run has read the repository.
@@ -55,6 +56,7 @@ func New(ctx context.Context, options Options) (*Portal, error) {
 	}
 	p := &Portal{options: options, wake: make(chan struct{}, 1)}
 	p.snapshot.Store(empty)
+	p.vitals.fetched.Store(time.Now().UnixMilli())
 	return p, nil
 }
 

@@ -17,7 +17,7 @@ func demoCommand() *cobra.Command {
 			if err := readBackstage(); err != nil {
 				return err
 			}
-			options.Out, options.Log = command.OutOrStdout(), slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
+			options.Out, options.Log = command.OutOrStdout(), slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 			return demo.Run(command.Context(), options)
 		},
 	}

@@ -42,9 +42,10 @@ func settingsFrom(flags *pflag.FlagSet) func() (server.Settings, error) {
 	var s server.Settings
 	flags.StringVar(&s.Listen, "listen", "127.0.0.1:7777", "the address to listen on")
 	flags.StringVar(&s.BaseURL, "base-url", "", "where people reach the portal")
-	flags.StringVar(&s.DataDir, "data-dir", "claimdesk-data", "where to keep the Git mirror and the SQLite database")
+	flags.StringVar(&s.DataDir, "data-dir", server.DefaultDataDir, "where to keep the Git mirror and the SQLite database")
 	flags.StringVar(&s.CAFile, "ca-file", "", "PEM certificates to trust, beside the system's")
 	flags.DurationVar(&s.Poll, "poll", 30*time.Second, "how often to read the branch and open pull requests")
+	flags.IntVar(&s.RateLimit, "rate-limit", 50, "calls a second for each user, with bursts of 20 times that; 0 is no limit")
 	flags.StringVar(&s.RepoURL, "repo-url", "", "the Flux repository, by HTTPS or SSH")
 	flags.StringVar(&s.Branch, "branch", "main", "the branch that Flux applies")
 	flags.StringVar(&s.GitUser, "git-user", "git", "the user name that goes with CLAIMDESK_GIT_TOKEN")

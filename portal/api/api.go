@@ -10,6 +10,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/wire"
 )
 
@@ -72,5 +73,8 @@ func (a *API) identify(r *http.Request) (auth.User, error) {
 		return auth.User{}, err
 	}
 	user, err := a.Bearer.Verify(r.Context(), token)
-	return user, wire.TokenRefusal(r.Context(), a.Log, err)
+	if err != nil {
+		return user, wire.TokenRefusal(r.Context(), a.Log, err)
+	}
+	return user, admit.User(r.Context(), user)
 }

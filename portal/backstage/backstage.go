@@ -16,6 +16,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/wire"
 )
@@ -107,7 +108,7 @@ func (d *Door) caller(r *http.Request) (func() (auth.User, error), error) {
 	}
 	if !auth.IsBackstageToken(token) {
 		user, err := d.Bearer.Verify(ctx, token)
-		return func() (auth.User, error) { return user, nil }, wire.TokenRefusal(ctx, d.Log, err)
+		return func() (auth.User, error) { return user, admit.User(ctx, user) }, wire.TokenRefusal(ctx, d.Log, err)
 	}
 	call, err := d.Trust.Verify(ctx, token)
 	return func() (auth.User, error) {
@@ -115,7 +116,10 @@ func (d *Door) caller(r *http.Request) (func() (auth.User, error), error) {
 		if unmapped, is := errors.AsType[*auth.Unmapped](err); is {
 			return user, refusal.New(refusal.Forbidden, "%s", unmapped)
 		}
-		return user, wire.TokenRefusal(ctx, d.Log, err)
+		if err != nil {
+			return user, wire.TokenRefusal(ctx, d.Log, err)
+		}
+		return user, admit.User(ctx, user)
 	}, wire.TokenRefusal(ctx, d.Log, err)
 }
 

@@ -58,7 +58,7 @@ func prepare(ctx context.Context, options Options) (data, error) {
 			return d, err
 		}
 	} else if options.From != "" || options.Config != "" {
-		options.Log.InfoContext(ctx, "carrying on from the repository in the data directory; --from and --config apply to a first start only")
+		options.Log.WarnContext(ctx, "carrying on from the repository in the data directory; --from and --config apply to a first start only")
 	}
 	var err error
 	if d.issuer, err = loadIssuer(filepath.Join(options.DataDir, "issuer.key")); err != nil {

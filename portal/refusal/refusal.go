@@ -24,6 +24,7 @@ const (
 	Conflict
 	TooLarge
 	Invalid
+	TooMany
 	Unavailable
 )
 
@@ -64,6 +65,6 @@ func Explain(ctx context.Context, log *slog.Logger, err error) (*Error, int) {
 	return refused, map[Reason]int{
 		Malformed: http.StatusBadRequest, Unauthenticated: http.StatusUnauthorized, Forbidden: http.StatusForbidden,
 		NotFound: http.StatusNotFound, Conflict: http.StatusConflict, TooLarge: http.StatusRequestEntityTooLarge,
-		Invalid: http.StatusUnprocessableEntity, Unavailable: http.StatusServiceUnavailable,
+		Invalid: http.StatusUnprocessableEntity, TooMany: http.StatusTooManyRequests, Unavailable: http.StatusServiceUnavailable,
 	}[refused.Reason]
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/claimdesk/claimdesk/gitops/forge/github"
 	"github.com/claimdesk/claimdesk/gitops/forge/gitlab"
 	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/announce"
 	"github.com/claimdesk/claimdesk/portal/store"
 	"github.com/claimdesk/claimdesk/portal/web"
@@ -55,9 +56,10 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("--data-dir: %w", err)
 	}
+	log = admit.WithCallIDs(log)
 	client := &http.Client{Transport: transport, Timeout: callTimeout}
 	options := portal.Options{Branch: settings.Branch, BaseURL: strings.TrimSuffix(settings.BaseURL, "/"), Poll: settings.Poll, Log: log}
-	server := &Server{HTTPS: strings.HasPrefix(settings.BaseURL, "https:"), Log: log}
+	server := &Server{HTTPS: strings.HasPrefix(settings.BaseURL, "https:"), Limits: admit.NewLimits(settings.RateLimit), Log: log}
 	git := settings.git(transport)
 	if settings.Forge != "" {
 		connected, webhook, err := settings.forge(client)
@@ -86,7 +88,7 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	if options.Repository, err = gitops.Open(ctx, git); err != nil {
 		return nil, nil, err
 	}
-	if options.Store, err = store.Open(ctx, cmp.Or(settings.Database, filepath.Join(settings.DataDir, "claimdesk.db"))); err != nil {
+	if options.Store, err = store.Open(ctx, cmp.Or(settings.Database, filepath.Join(settings.DataDir, DatabaseFile))); err != nil {
 		return nil, nil, err
 	}
 	closer := func() {

@@ -16,6 +16,7 @@ import (
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/gitops/forge"
 	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/api"
 	"github.com/claimdesk/claimdesk/portal/backstage"
 	"github.com/claimdesk/claimdesk/portal/refusal"
@@ -33,8 +34,9 @@ type Server struct {
 	// ForgeWebhook verifies the forge's calls. Without one there is no route for them.
 	ForgeWebhook forge.Webhook
 	// HTTPS says that people reach the server over TLS, whoever ends it.
-	HTTPS bool
-	Log   *slog.Logger
+	HTTPS  bool
+	Limits *admit.Limits
+	Log    *slog.Logger
 }
 
 // Router returns every route.
@@ -53,12 +55,12 @@ func (s *Server) Router() *gin.Engine {
 			pages.Fail(c, err)
 		}
 	}
-	metrics := newMetrics()
-	router.Use(metrics.observe, recovery(fail), s.guard(fail))
+	observe, metrics := s.observe()
+	router.Use(observe, recovery(fail), s.guard(fail))
 	router.NoRoute(func(c *gin.Context) { fail(c, refusal.New(refusal.NotFound, "There is nothing at this address.")) })
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.GET("/readyz", s.ready)
-	router.GET("/metrics", gin.WrapH(metrics.handler))
+	router.GET("/metrics", gin.WrapH(metrics))
 	if s.ForgeWebhook != nil {
 		router.POST(forgeWebhookPath, s.forgeEvent)
 	}

@@ -16,6 +16,13 @@ import (
 	"github.com/claimdesk/claimdesk/schemas/compose"
 )
 
+const (
+	// DefaultDataDir is where a server keeps its files.
+	DefaultDataDir = "claimdesk-data"
+	// DatabaseFile is the SQLite database's name in there.
+	DatabaseFile = "claimdesk.db"
+)
+
 // Settings say how a server runs. Each error names the flag or variable to put right.
 type Settings struct {
 	Listen, BaseURL, DataDir string
@@ -23,6 +30,8 @@ type Settings struct {
 	Database string
 	CAFile   string
 	Poll     time.Duration
+	// RateLimit is how many calls a second each user may make. Zero is no limit.
+	RateLimit int
 
 	RepoURL, Branch, GitUser, GitToken string
 	SSHKey, KnownHostsFile             string

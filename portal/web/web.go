@@ -12,6 +12,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/portal"
+	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/static"
@@ -96,9 +97,11 @@ func (w *Web) open(v *visit) error {
 	if v.snapshot, err = w.Portal.Snapshot(); err != nil {
 		return err
 	}
-	v.session, err = w.SignIn.Session(v.Request)
+	if v.session, err = w.SignIn.Session(v.Request); err != nil {
+		return err
+	}
 	v.user = v.session.User
-	return err
+	return admit.User(v.Request.Context(), v.user)
 }
 
 func (v *visit) posted() bool { return v.Request.Method == http.MethodPost }
