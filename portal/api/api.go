@@ -10,7 +10,6 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/portal"
-	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/wire"
 )
 
@@ -72,9 +71,5 @@ func (a *API) identify(r *http.Request) (auth.User, error) {
 	if err != nil {
 		return auth.User{}, err
 	}
-	user, err := a.Bearer.Verify(r.Context(), token)
-	if err != nil {
-		return user, wire.TokenRefusal(r.Context(), a.Log, err)
-	}
-	return user, admit.User(r.Context(), user)
+	return wire.Caller(r.Context(), a.Bearer, a.Log, token)
 }

@@ -107,8 +107,8 @@ func (d *Door) caller(r *http.Request) (func() (auth.User, error), error) {
 		return nil, err
 	}
 	if !auth.IsBackstageToken(token) {
-		user, err := d.Bearer.Verify(ctx, token)
-		return func() (auth.User, error) { return user, admit.User(ctx, user) }, wire.TokenRefusal(ctx, d.Log, err)
+		user, err := wire.Caller(ctx, d.Bearer, d.Log, token)
+		return func() (auth.User, error) { return user, nil }, err
 	}
 	call, err := d.Trust.Verify(ctx, token)
 	return func() (auth.User, error) {

@@ -93,8 +93,7 @@ func (d *Door) reader(r *http.Request) (auth.User, error) {
 	case err != nil:
 		return auth.User{}, err
 	}
-	user, err := d.Bearer.Verify(r.Context(), token)
-	return user, wire.TokenRefusal(r.Context(), d.Log, err)
+	return wire.Caller(r.Context(), d.Bearer, d.Log, token)
 }
 
 func (d *Door) feed(name string, reader auth.User) (feed, error) {
