@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -81,10 +82,16 @@ var (
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	switch {
+	case isPlainWord(text):
 	case unsafeAsBlock.MatchString(text) || otherTypeInYAML11.MatchString(text) || numberOrDate.MatchString(text):
 		node.Style = yaml.DoubleQuotedStyle
 	case strings.Contains(text, "\n"):
 		node.Style = yaml.LiteralStyle
 	}
 	return node
+}
+
+// isPlainWord spares the patterns for most text: printable ASCII that starts with a letter and is longer than "yes".
+func isPlainWord(text string) bool {
+	return len(text) > len("yes") && unicode.IsLetter(rune(text[0])) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }

@@ -21,7 +21,7 @@ type Resource struct {
 	Namespace string `json:"namespace"`
 	Target    string `json:"target"`
 	Path      string `json:"path"`
-	// Applied reports whether any Flux Kustomization reaches the file.
+	// Applied reports whether any Flux Kustomization applies it.
 	Applied bool `json:"applied"`
 
 	document manifest.Document
@@ -30,7 +30,7 @@ type Resource struct {
 }
 
 func (s *Snapshot) takeInventory() []Resource {
-	var all []Resource
+	var found []*Resource
 	for name, file := range s.Commit.Tree.Under(".") {
 		if !files.IsManifest(name) {
 			continue
@@ -38,20 +38,25 @@ func (s *Snapshot) takeInventory() []Resource {
 		documents, _ := file.Documents() // reported by Problems where it matters
 		for _, document := range documents {
 			if id := manifest.Identify(document.Object()); id.Name != "" && s.Catalog.Knows(id) && !s.Graph.IsInput(name) {
-				all = append(all, s.resource(name, id, document))
+				found = append(found, new(s.resource(name, id, document)))
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Resource) int { return strings.Compare(a.key, b.key) })
+	slices.SortFunc(found, func(a, b *Resource) int {
+		return cmp.Or(strings.Compare(a.key, b.key), a.document.Index-b.document.Index)
+	})
+	all := make([]Resource, len(found))
+	for i, r := range found {
+		all[i] = *r
+	}
 	return all
 }
 
 func (s *Snapshot) resource(path string, id manifest.Identity, document manifest.Document) Resource {
 	r := Resource{APIVersion: id.APIVersion, Kind: id.Kind, Name: id.Name, Namespace: id.Namespace, Target: s.Config.TargetOf(path), Path: path, document: document}
 	r.key = strings.Join([]string{r.Target, r.Kind, r.Name, r.Path, id.Namespace}, "\x00")
-	r.Applied = len(s.Graph.Applications(path)) > 0
 	applied := s.Graph.Identities(path, document.Object())
-	if len(applied) > 0 && !slices.ContainsFunc(applied, func(other manifest.Identity) bool { return other.Namespace != applied[0].Namespace }) {
+	if r.Applied = len(applied) > 0; r.Applied && !slices.ContainsFunc(applied, func(other manifest.Identity) bool { return other.Namespace != applied[0].Namespace }) {
 		r.Namespace = applied[0].Namespace
 	}
 	r.text = strings.ToLower(r.key + "\x00" + r.Namespace)
