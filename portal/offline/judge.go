@@ -2,10 +2,12 @@ package offline
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/claimdesk/claimdesk/gitops/flux"
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/policy"
@@ -78,7 +80,9 @@ type outcome struct {
 func (c checker) check(ctx context.Context, r resource) outcome {
 	var o outcome
 	var findings schemas.Findings
-	if r.fault != nil {
+	if refusal, refused := errors.AsType[*flux.Refusal](r.fault); refused && refusal.FailsBuild() {
+		findings.Add(schemas.Errorf(refusal.Path, "%s.", refusal.Message))
+	} else if r.fault != nil {
 		findings.Add(schemas.Warningf(nil, "It was not checked: %v.", r.fault))
 	}
 	for _, each := range r.instances {
@@ -116,7 +120,7 @@ func judge(ctx context.Context, s *plan.Snapshot, each instance, old manifest.Ob
 	var j judgement
 	var err error
 	id := manifest.Identify(each.Object)
-	if j.kind, err = s.Catalog.Find(id.APIVersion, id.Kind); err != nil {
+	if j.kind, err = s.CatalogOf(each.Application.Root).Find(id.APIVersion, id.Kind); err != nil {
 		j.Add(schemas.Errorf(manifest.Keys("kind"), "%v", err))
 		return j
 	}
@@ -149,6 +153,9 @@ func judge(ctx context.Context, s *plan.Snapshot, each instance, old manifest.Ob
 	input.Target = policy.Target{Name: target.Name, Namespace: target.Namespace, Path: target.Path}
 	input.Composed, input.ComposedKnown = plan.ForPolicies(j.preview)
 	for _, result := range s.Config.Policies.Impersonal().Evaluate(input).Results {
+		if result.Effect == policy.Review && !result.Failed && manifest.Equal(old, each.Object) {
+			continue // There is nothing to review.
+		}
 		finding := schemas.Warningf(nil, "Policy %s (%s): %s", result.Name, result.Effect, result.Message)
 		if result.Effect == policy.Deny {
 			finding.Severity = schemas.Error

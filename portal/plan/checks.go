@@ -78,13 +78,13 @@ func (p *Plan) validate(ctx context.Context) []checked {
 	var all []checked
 	if p.After == nil {
 		for _, e := range AppliedOr(p.before, p.Before) {
-			all = append(all, checked{application: e.Application, old: p.Kind.Default(ctx, e.Object)})
+			all = append(all, checked{application: e.Application, old: p.kindIn(e.Application.Root).Default(ctx, e.Object)})
 		}
 		return all
 	}
 	for _, e := range AppliedOr(p.after, p.After) {
 		submission := schemas.Submission{Object: e.Object, Old: p.oldFor(e), Unknown: e.Unresolved}
-		verdict := p.Kind.Validate(ctx, submission)
+		verdict := p.kindIn(e.Application.Root).Validate(ctx, submission)
 		if len(verdict.List) > 0 && len(p.after) > 1 && !manifest.Equal(e.Object["spec"], p.After["spec"]) {
 			for i := range verdict.List {
 				verdict.List[i].Message += " (as " + e.Application.Name + " applies it)"

@@ -22,17 +22,19 @@ type given struct {
 
 // makeClusters makes a compose.Cluster of each root.
 func (s *Snapshot) makeClusters() map[string]*compose.Cluster {
-	var xrds []manifest.Object
-	for _, xrd := range s.definitions.given[schema.GroupKind{Group: "apiextensions.crossplane.io", Kind: "CompositeResourceDefinition"}] {
-		xrds = append(xrds, xrd.object)
-	}
 	all := map[string]*compose.Cluster{}
 	roots := s.Graph.Roots()
 	if len(roots) == 0 {
 		roots = []string{""}
 	}
 	for _, root := range roots {
-		all[root] = compose.NewCluster(s.Catalog, xrds, (&clusterView{Snapshot: s, root: root}).lookup)
+		var xrds []manifest.Object
+		for _, xrd := range s.definitions.given[schema.GroupKind{Group: "apiextensions.crossplane.io", Kind: "CompositeResourceDefinition"}] {
+			if installs(s.pins, root, xrd.from) {
+				xrds = append(xrds, xrd.object)
+			}
+		}
+		all[root] = compose.NewCluster(s.CatalogOf(root), xrds, (&clusterView{Snapshot: s, root: root}).lookup)
 	}
 	// A resource that Flux does not apply is previewed as in the first cluster.
 	all[""] = all[roots[0]]
@@ -68,7 +70,7 @@ func (v *clusterView) lookup(kind schema.GroupKind, keep func(manifest.Object) b
 		}
 	}
 	for _, each := range v.definitions.given[kind] {
-		if each.from != nil && v.installs(each.from) {
+		if each.from != nil && installs(v.pins, v.root, each.from) {
 			add(each.object)
 		}
 	}
@@ -110,12 +112,6 @@ func (v *clusterView) apply(file string, stored manifest.Object) []manifest.Obje
 		}
 	}
 	return applied
-}
-
-// installs reports whether the cluster has a package. One that pins none itself is taken to have all.
-func (v *clusterView) installs(wanted *loadedPackage) bool {
-	return !slices.ContainsFunc(v.pins, func(p pin) bool { return p.root == v.root }) ||
-		slices.ContainsFunc(v.pins, func(p pin) bool { return (p.root == v.root || p.root == "") && slices.Contains(p.packages, wanted) })
 }
 
 // Render previews a resource as the cluster of a root gets it. The root "" stands for the first.

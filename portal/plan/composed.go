@@ -83,11 +83,18 @@ func (p *Plan) RunPipelines(ctx context.Context) {
 	}
 }
 
-// fingerprints stand for the composed resources in the digest.
+// fingerprints stand in the digest for the composed resources, and for any cluster's own version of the schema.
 func (p *Plan) fingerprints() []string {
-	if !p.Kind.FromXRD {
-		return nil
+	all := p.compositionPrints()
+	for _, subject := range p.subjects {
+		if kind := p.kindIn(subject.application.Root); kind.Digest != p.Kind.Digest {
+			all = append(all, kind.Digest)
+		}
 	}
+	return all
+}
+
+func (p *Plan) compositionPrints() []string {
 	var all []string
 	for _, subject := range p.subjects {
 		for _, object := range []manifest.Object{subject.old, subject.object} {
@@ -100,7 +107,7 @@ func (p *Plan) fingerprints() []string {
 }
 
 // HasComposition reports whether the repository has a Composition for the plan's resource.
-func (p *Plan) HasComposition() bool { return len(p.fingerprints()) > 0 }
+func (p *Plan) HasComposition() bool { return len(p.compositionPrints()) > 0 }
 
 // Remarks lists the previews' notes and traps as warnings.
 func (p *Plan) Remarks() []schemas.Finding {

@@ -18,6 +18,8 @@ import (
 // definitions is a catalog with what it was made from, so that the next commit reads only changed files.
 type definitions struct {
 	catalog *schemas.Catalog
+	byRoot  map[string]*schemas.Catalog
+	pins    []pin
 	sources []origin
 	byFile  map[origin]*schemas.Definitions
 	given   map[schema.GroupKind][]given
@@ -32,7 +34,7 @@ type origin struct {
 }
 
 func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config, pins []pin) definitions {
-	next := definitions{byFile: map[origin]*schemas.Definitions{}, given: map[schema.GroupKind][]given{}}
+	next := definitions{pins: pins, byFile: map[origin]*schemas.Definitions{}, given: map[schema.GroupKind][]given{}}
 	for _, each := range c.Schemas {
 		if entry := tree.Lookup(each.Path); each.Path != "" {
 			next.sources = append(next.sources, origin{path: each.Path, file: entry.File, dir: entry.Dir})
@@ -41,10 +43,11 @@ func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config, 
 	for _, each := range packagesOf(pins) {
 		next.sources = append(next.sources, origin{pinned: each})
 	}
-	if d.catalog != nil && slices.Equal(d.sources, next.sources) {
+	if d.catalog != nil && slices.Equal(d.sources, next.sources) && slices.EqualFunc(d.pins, pins, pin.equal) {
 		return d
 	}
 	var ordered []*schemas.Definitions
+	var packages []*loadedPackage
 	var defining errgroup.Group
 	defining.SetLimit(runtime.GOMAXPROCS(0))
 	for _, from := range next.sources {
@@ -74,13 +77,16 @@ func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config, 
 				next.given[kind] = append(next.given[kind], given{from.pinned, name, document.Object()})
 			}
 		}
+		for len(packages) < len(ordered) {
+			packages = append(packages, from.pinned)
+		}
 	}
 	_ = defining.Wait() // faults are in each file's Problems
 	all := make([]schemas.Definitions, len(ordered))
 	for i, defined := range ordered {
 		all[i] = *defined
 	}
-	next.catalog = schemas.NewCatalog(all...)
+	next.catalog, next.byRoot = joinCatalogs(all, packages, pins, c.Roots)
 	return next
 }
 

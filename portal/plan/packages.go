@@ -203,10 +203,15 @@ func (s *Snapshot) PackageFaults() error {
 
 // Unavailable refuses a kind that is not known while a package is lacking, since it may be that package's.
 func (s *Snapshot) Unavailable(kind string) error {
-	if lacking := s.Lacking(); len(lacking) > 0 && len(s.Catalog.Named(kind)) == 0 {
-		return refusal.New(refusal.Unavailable, "%.80s takes no requests at present, because the package %s cannot be had. Claimdesk keeps trying, and admins can see why.", kind, strings.Join(lacking, " and "))
+	if len(s.Catalog.Named(kind)) == 0 && len(s.Lacking()) > 0 {
+		return s.lacks(kind)
 	}
 	return nil
+}
+
+func (s *Snapshot) lacks(kind string) error {
+	return refusal.New(refusal.Unavailable, "%.80s takes no requests at present, because the package %s cannot be had. Claimdesk keeps trying, and admins can see why.",
+		kind, strings.Join(s.Lacking(), " and "))
 }
 
 func (s *Snapshot) packageProblems() []Problem {

@@ -82,6 +82,9 @@ func (s *Snapshot) Plan(ctx context.Context, user auth.User, intent request.Inte
 			return nil, err
 		}
 	}
+	if err := p.checkServed(); err != nil {
+		return nil, err
+	}
 	p.subjects = p.validate(ctx)
 	p.applyPolicies(ctx)
 	p.explainEffect()

@@ -64,7 +64,7 @@ func (s *Snapshot) At(ctx context.Context, commit gitops.Commit) *Snapshot {
 	next.index(ctx)
 	// The graph needs the kinds, and the pins need the graph. So the earlier pins are tried first.
 	next.kinds = s.kinds.at(commit.Tree)
-	if next.pins = next.resolvePins(s.pins); !slices.Equal(packagesOf(next.pins), packagesOf(s.pins)) {
+	if next.pins = next.resolvePins(s.pins); !slices.EqualFunc(next.pins, s.pins, pin.equal) {
 		next.index(ctx)
 	}
 	next.clusters = sync.OnceValue(next.makeClusters)
