@@ -43,6 +43,11 @@ components() {
   browser
   # Build etcd now, so that it does not count against a test's time.
   go -C tools/etcd tool -n server >/dev/null
+  # The same for Crossplane's functions and render engine, with the newer Go that their modules name.
+  local tool
+  for tool in functions/function-go-templating functions/function-environment-configs render/function-patch-and-transform render/render; do
+    GOTOOLCHAIN=auto go -C "tools/${tool%/*}" tool -n "${tool#*/}" >/dev/null
+  done
 }
 
 (($#)) || set -- lint components
