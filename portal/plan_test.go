@@ -209,3 +209,15 @@ func TestTheInventoryPagesAndShowsOnlyWhatTheUserMaySee(t *testing.T) {
 	p.As("admin").Get("resources/_/Widget/one").Want(http.StatusConflict, "loose/a.yaml, loose/b.yml")
 	p.As("admin").Get("resources/_/Widget/one?path=loose/b.yml").Want(http.StatusOK, `"applied":false`, `"yaml":"apiVersion`)
 }
+
+func TestValidateRefusesWhatCouldNotBeWrittenJustAsPreviewDoes(t *testing.T) {
+	dev := start(t, nil).As("dev-a")
+	nested := func(depth int, value string) string {
+		return Create("dev", "x", `{"size": "small", "values": `+strings.Repeat(`{"a":`, depth)+value+strings.Repeat("}", depth+1))
+	}
+	for _, call := range []string{"validate", "preview"} {
+		dev.Post(call, "%s", nested(10, "1")).Want(http.StatusOK, `"valid":true`)
+		dev.Post(call, "%s", nested(63, "1")).Want(http.StatusOK, `"valid":false`, "64 levels")
+		dev.Post(call, "%s", nested(25, `"`+strings.Repeat(`a\n`, 200_000)+`"`)).Want(http.StatusOK, `"valid":false`, "8 MiB")
+	}
+}

@@ -25,6 +25,19 @@ func (p *Portal) Preview(ctx context.Context, user auth.User, change plan.Change
 	return p.preview(ctx, s, user, change)
 }
 
+// Validate is Preview for a caller who reads only the plan's findings.
+func (p *Portal) Validate(ctx context.Context, user auth.User, change plan.Change) (*plan.Plan, error) {
+	s, err := p.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	intent, err := s.Intend(user, change, p.options.Repository)
+	if err != nil {
+		return nil, err
+	}
+	return s.Check(ctx, user, intent)
+}
+
 func (p *Portal) preview(ctx context.Context, s *plan.Snapshot, user auth.User, change plan.Change) (*plan.Plan, error) {
 	intent, err := s.Intend(user, change, p.options.Repository)
 	if err != nil {

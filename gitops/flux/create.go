@@ -9,6 +9,15 @@ import (
 
 // Create plans a new file that holds one resource, and the line that makes Flux apply it.
 func (g *Graph) Create(path string, typed manifest.Object, order manifest.KeyOrder) (Outcome, error) {
+	return g.create(path, typed, order, true)
+}
+
+// TryCreate refuses what Create refuses, but may leave out the new file's text, which is most of the work.
+func (g *Graph) TryCreate(path string, typed manifest.Object) (Outcome, error) {
+	return g.create(path, typed, nil, false)
+}
+
+func (g *Graph) create(path string, typed manifest.Object, order manifest.KeyOrder, withText bool) (Outcome, error) {
 	if err := g.checkNewFile(path, typed); err != nil {
 		return Outcome{}, err
 	}
@@ -23,16 +32,13 @@ func (g *Graph) Create(path string, typed manifest.Object, order manifest.KeyOrd
 	if err := g.checkUnique(at.scopes, stored); err != nil {
 		return Outcome{}, err
 	}
-	data, err := manifest.Encode(stored, order)
-	if err != nil {
-		return Outcome{}, err
+	harmless := !allBlocked(at.scopes) && newDocument(stored).role == noRole && !isNamed(at.scopes, stored)
+	outcome := Outcome{Changes: []files.Change{{Path: path}}, Stored: stored}
+	if withText || !harmless || !manifest.IsModest(stored) {
+		if outcome.Changes[0].Data, err = encodeExactly(stored, order); err != nil {
+			return Outcome{}, err
+		}
 	}
-	if written, err := manifest.Parse(data); err != nil {
-		return Outcome{}, refuse(nil, "the resource cannot be stored: %v", err)
-	} else if len(written) != 1 || !manifest.Equal(written[0].Value, stored) {
-		return Outcome{}, refuse(firstDifference(stored, written), "this value cannot be stored exactly as typed")
-	}
-	outcome := Outcome{Changes: []files.Change{{Path: path, Data: data}}, Stored: stored}
 	if outcome.Effective, err = effective(at.scopes, stored); err != nil {
 		return Outcome{}, err
 	}
@@ -48,7 +54,7 @@ func (g *Graph) Create(path string, typed manifest.Object, order manifest.KeyOrd
 			outcome.Changes = append(outcome.Changes, files.Change{Path: at.lister, Data: data})
 		}
 	}
-	if !allBlocked(at.scopes) && newDocument(stored).role == noRole && !isNamed(at.scopes, stored) {
+	if harmless {
 		return outcome, nil
 	}
 	// The resource may change the graph itself, be the missing piece of a broken build, or make a patch ambiguous.
@@ -60,6 +66,19 @@ func (g *Graph) Create(path string, typed manifest.Object, order manifest.KeyOrd
 		return Outcome{}, refuse(nil, "Flux would not apply %s: its build is broken, and an admin must first repair %s", path, at.scopes[0].unit.blocker)
 	}
 	return outcome, nil
+}
+
+func encodeExactly(stored manifest.Object, order manifest.KeyOrder) ([]byte, error) {
+	data, err := manifest.Encode(stored, order)
+	if err != nil {
+		return nil, err
+	}
+	if written, err := manifest.Parse(data); err != nil {
+		return nil, refuse(nil, "the resource cannot be stored: %v", err)
+	} else if len(written) != 1 || !manifest.Equal(written[0].Value, stored) {
+		return nil, refuse(firstDifference(stored, written), "this value cannot be stored exactly as typed")
+	}
+	return data, nil
 }
 
 func (g *Graph) checkNewFile(path string, typed manifest.Object) error {

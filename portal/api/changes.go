@@ -8,16 +8,16 @@ import (
 	"github.com/claimdesk/claimdesk/portal/wire"
 )
 
-func (a *API) plan(c *gin.Context, user auth.User) (*plan.Plan, error) {
+func (a *API) plan(c *gin.Context, planner wire.Planner, user auth.User) (*plan.Plan, error) {
 	change, err := wire.Read[plan.Change](c.Request.Body)
 	if err != nil {
 		return nil, err
 	}
-	return wire.Plan(c.Request.Context(), a.Portal, user, change)
+	return wire.Plan(c.Request.Context(), planner, user, change)
 }
 
 func (a *API) validate(c *gin.Context, user auth.User) error {
-	planned, err := a.plan(c, user)
+	planned, err := a.plan(c, a.Portal.Validate, user)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (a *API) validate(c *gin.Context, user auth.User) error {
 }
 
 func (a *API) preview(c *gin.Context, user auth.User) error {
-	planned, err := a.plan(c, user)
+	planned, err := a.plan(c, a.Portal.Preview, user)
 	if err != nil {
 		return err
 	}

@@ -78,12 +78,12 @@ func (d *Door) change(user auth.User, input changeInput) (plan.Change, error) {
 }
 
 // plan works out a change. With Explain, whatever would stop its submission is an error.
-func (d *Door) plan(ctx context.Context, user auth.User, input checkInput) (*plan.Plan, error) {
+func (d *Door) plan(ctx context.Context, planner wire.Planner, user auth.User, input checkInput) (*plan.Plan, error) {
 	change, err := d.change(user, input.changeInput)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := wire.Plan(ctx, d.Portal, user, change)
+	planned, err := wire.Plan(ctx, planner, user, change)
 	if err == nil && input.Explain {
 		err = planned.Refusal()
 	}
@@ -91,7 +91,7 @@ func (d *Door) plan(ctx context.Context, user auth.User, input checkInput) (*pla
 }
 
 func (d *Door) validate(ctx context.Context, user auth.User, input checkInput) (validateOutput, error) {
-	planned, err := d.plan(ctx, user, input)
+	planned, err := d.plan(ctx, d.Portal.Validate, user, input)
 	if err != nil {
 		return validateOutput{}, err
 	}
@@ -100,7 +100,7 @@ func (d *Door) validate(ctx context.Context, user auth.User, input checkInput) (
 }
 
 func (d *Door) preview(ctx context.Context, user auth.User, input checkInput) (previewOutput, error) {
-	planned, err := d.plan(ctx, user, input)
+	planned, err := d.plan(ctx, d.Portal.Preview, user, input)
 	if err != nil {
 		return previewOutput{}, err
 	}

@@ -53,6 +53,15 @@ type Plan struct {
 // Plan works out an intent. What the requester can put right is in the plan's findings;
 // the error is for an intent that the user may not have at all.
 func (s *Snapshot) Plan(ctx context.Context, user auth.User, intent request.Intent) (*Plan, error) {
+	return s.plan(ctx, user, intent, false)
+}
+
+// Check is Plan for a caller who reads only the findings, which are the same.
+func (s *Snapshot) Check(ctx context.Context, user auth.User, intent request.Intent) (*Plan, error) {
+	return s.plan(ctx, user, intent, true)
+}
+
+func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Intent, findingsOnly bool) (*Plan, error) {
 	if err := s.authorise(user, intent.Target); err != nil {
 		return nil, err
 	}
@@ -78,7 +87,7 @@ func (s *Snapshot) Plan(ctx context.Context, user auth.User, intent request.Inte
 	}
 	p.checkRights()
 	if p.Path != "" {
-		if err := p.write(); err != nil {
+		if err := p.write(findingsOnly); err != nil {
 			return nil, err
 		}
 	}
@@ -145,7 +154,7 @@ func (p *Plan) conflict(at manifest.Path, format string, args ...any) bool {
 }
 
 // write works out the files, and the resource as Flux applies it before and after.
-func (p *Plan) write() error {
+func (p *Plan) write(findingsOnly bool) error {
 	for _, c := range p.Conflicts {
 		p.conflict(c.Path, "Someone else changed %s meanwhile. Theirs: %.200s. Yours: %.200s.", schemas.Subject(c.Path), c.Theirs, c.Mine)
 	}
@@ -154,7 +163,11 @@ func (p *Plan) write() error {
 	var err error
 	switch p.Intent.Action {
 	case request.Create:
-		outcome, err = graph.Create(p.Path, p.After, p.Kind.KeyOrder)
+		if findingsOnly {
+			outcome, err = graph.TryCreate(p.Path, p.After)
+		} else {
+			outcome, err = graph.Create(p.Path, p.After, p.Kind.KeyOrder)
+		}
 	case request.Update:
 		outcome, err = graph.Update(p.Path, p.document.Index, p.After, p.Kind.KeyOrder)
 	case request.Delete:

@@ -5,7 +5,6 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/manifest"
-	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/request"
 	"github.com/claimdesk/claimdesk/schemas"
@@ -26,9 +25,12 @@ type Preview struct {
 	Digest   string            `json:"digest"`
 }
 
+// Planner is a portal's Preview or Validate.
+type Planner func(context.Context, auth.User, plan.Change) (*plan.Plan, error)
+
 // Plan works out a change. A conflict between fields is an error, as it is for a submission.
-func Plan(ctx context.Context, p *portal.Portal, user auth.User, change plan.Change) (*plan.Plan, error) {
-	planned, err := p.Preview(ctx, user, change)
+func Plan(ctx context.Context, planner Planner, user auth.User, change plan.Change) (*plan.Plan, error) {
+	planned, err := planner(ctx, user, change)
 	if err == nil && len(planned.Conflicts) > 0 {
 		return nil, planned.Refusal()
 	}
