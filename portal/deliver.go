@@ -280,7 +280,7 @@ func (r *record) follow(s *plan.Snapshot, planned *plan.Plan, err error) (*plan.
 }
 
 func (r *record) land(commit string, approved bool, by string) {
-	if r.State == request.Merged {
+	if r.State.Landed() {
 		return
 	}
 	r.Commit, r.Delivering = commit, false

@@ -246,7 +246,7 @@ func (d *delivery) retire(ctx context.Context, r *record) error {
 		return nil
 	}
 	if r.Pull.Number != 0 {
-		if r.State != request.Merged && !r.Pull.TakenOver {
+		if !r.State.Landed() && !r.Pull.TakenOver {
 			if err := d.report(ctx, r); err != nil {
 				return err
 			}

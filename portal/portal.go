@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/claimdesk/claimdesk/gitops"
+	"github.com/claimdesk/claimdesk/gitops/cluster"
 	"github.com/claimdesk/claimdesk/gitops/forge"
 	"github.com/claimdesk/claimdesk/portal/announce"
+	"github.com/claimdesk/claimdesk/portal/live"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/store"
@@ -25,6 +27,8 @@ type Options struct {
 	Store      *store.Store
 	Webhook    *announce.Webhook
 	Tools      plan.Tools
+	// Clusters are read for status, each under the root that it applies.
+	Clusters map[string]*cluster.Cluster
 	// BaseURL is where people reach the portal, without a final slash.
 	BaseURL string
 	// Poll is how often the branch and open pull requests are read when nothing says that they changed.
@@ -35,6 +39,7 @@ type Options struct {
 // Portal serves one branch of one repository. It is safe for concurrent use.
 type Portal struct {
 	options Options
+	live    *live.Monitor
 	// snapshot is swapped under refreshing, and read without it.
 	snapshot   atomic.Pointer[plan.Snapshot]
 	refreshing sync.Mutex
@@ -54,7 +59,7 @@ func New(ctx context.Context, options Options) (*Portal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Portal{options: options, wake: make(chan struct{}, 1)}
+	p := &Portal{options: options, live: live.New(options.Clusters), wake: make(chan struct{}, 1)}
 	p.snapshot.Store(empty)
 	p.vitals.fetched.Store(time.Now().UnixMilli())
 	return p, nil
@@ -66,6 +71,8 @@ func (p *Portal) Run(ctx context.Context) {
 	loops.Go(func() { p.follow(ctx) })
 	loops.Go(func() { p.followPackages(ctx) })
 	loops.Go(func() { p.deliver(ctx) })
+	loops.Go(func() { p.live.Run(ctx, p.Snapshot) })
+	loops.Go(func() { p.followRollouts(ctx) })
 	loops.Wait()
 }
 

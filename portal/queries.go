@@ -154,5 +154,5 @@ func (p *Portal) Problems(user auth.User) ([]plan.Problem, error) {
 	if fault := p.fetchFault.Load(); fault != nil {
 		problems = append(problems, plan.Problem{Message: "The repository cannot be read, so the portal shows an earlier commit: " + (*fault).Error()})
 	}
-	return append(problems, s.Problems()...), nil
+	return append(append(problems, p.live.Problems()...), s.Problems()...), nil
 }

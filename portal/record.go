@@ -69,6 +69,7 @@ func (p *Portal) save(ctx context.Context, records ...*record) error {
 	var updates []store.Update
 	hashes := make([]string, len(records))
 	for i, r := range records {
+		p.beginRollout(r)
 		if hashes[i] = plan.Hash(r.Request); hashes[i] != r.saved || len(r.events) > 0 {
 			updates = append(updates, store.Update{Request: r.Request, Events: r.events, Announce: p.options.Webhook != nil})
 		}

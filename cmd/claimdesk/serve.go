@@ -64,6 +64,7 @@ func settingsFrom(flags *pflag.FlagSet) func() (server.Settings, error) {
 	flags.StringVar(&s.APIAudience, "api-audience", "", "the audience of that issuer's bearer tokens (default: the client id)")
 	functionFlags(flags, &s.Functions)
 	readBackstage := backstageFlag(flags, &s.Backstage)
+	flags.StringSliceVar(&s.Clusters, "cluster", nil, "a cluster to read status from, as ROOT=in-cluster or ROOT=KUBECONFIG[#CONTEXT]; repeatable")
 	issuers := flags.String("trusted-issuers", "", "a YAML file of further issuers whose tokens the API takes")
 	return func() (server.Settings, error) {
 		err := flagsFromEnvironment(flags)

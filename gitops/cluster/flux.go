@@ -32,10 +32,8 @@ func fluxKind(kind string) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: group, Kind: kind}
 }
 
-// IsGenerator reports whether a resource is one of Flux's ArtifactGenerators.
-func IsGenerator(id manifest.Identity) bool {
-	return kindOf(id) == fluxKind(artifactGenerator).GroupKind()
-}
+// GeneratorKind is the kind of Flux's ArtifactGenerators.
+func GeneratorKind() schema.GroupKind { return fluxKind(artifactGenerator).GroupKind() }
 
 // FluxKinds lists the kinds to Want for Sync, in a repository with these ArtifactGenerators. It may repeat one.
 func FluxKinds(generators []manifest.Object) []schema.GroupVersionKind {
@@ -81,6 +79,16 @@ func (o *Object) trimKustomization() {
 	o.Spec = manifest.Object{"suspend": o.Spec["suspend"], "sourceRef": o.Spec["sourceRef"], "remote": o.Spec["kubeConfig"] != nil}
 	delete(o.Status, "inventory")
 	delete(o.Status, "history")
+}
+
+// Kustomizations lists the namespace/name of every Flux Kustomization.
+func (c *Cluster) Kustomizations() []string {
+	var names []string
+	for _, k := range c.List(fluxKind(kustomization)) {
+		names = append(names, k.Namespace+"/"+k.Name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Sync describes the Kustomization with a namespace/name.

@@ -43,7 +43,7 @@ func applications(effective []flux.Effective) []request.Application {
 		if e.Object != nil {
 			all = append(all, request.Application{
 				Kustomization: e.Application.Name, Root: e.Application.Root, Namespace: manifest.Identify(e.Object).Namespace,
-				Suspended: e.Application.Suspended, Prunes: e.Prunes,
+				Name: manifest.Identify(e.Object).Name, Suspended: e.Application.Suspended, Prunes: e.Prunes,
 			})
 		}
 	}

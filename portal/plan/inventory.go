@@ -23,6 +23,9 @@ type Resource struct {
 	Path      string `json:"path"`
 	// Applied reports whether any Flux Kustomization applies it.
 	Applied bool `json:"applied"`
+	// Health and Drifted are set by the portal, where a connected cluster applies the resource.
+	Health  string `json:"health,omitempty"`
+	Drifted bool   `json:"drifted,omitempty"`
 
 	document manifest.Document
 	// key orders the inventory, and text is what a search looks through.
@@ -73,6 +76,8 @@ type Query struct {
 	Words  string
 	Cursor string
 	Limit  int
+	// Keep, if not nil, has the last word on what matches.
+	Keep func(*Resource) bool
 }
 
 // Page is part of the inventory. Total counts all matches, and Next is the cursor of the page after.
@@ -98,6 +103,9 @@ func (s *Snapshot) Resources(user auth.User, query Query) (Page, error) {
 			target, visible = r.Target, s.MaySee(user, r.Target) && cmp.Or(query.Target, r.Target) == r.Target
 		}
 		if !visible || query.Kind != "" && !strings.EqualFold(query.Kind, r.Kind) || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.text, word) }) {
+			continue
+		}
+		if query.Keep != nil && !query.Keep(r) {
 			continue
 		}
 		page.Total++

@@ -45,6 +45,7 @@ type Answer struct {
 	Reviews                                   []request.Review
 	Events                                    []request.Event
 	Spec                                      manifest.Content
+	Rollout                                   struct{ Following bool }
 	PullRequest                               struct{ Number int64 }
 	Items                                     []Answer
 }
@@ -126,7 +127,7 @@ func (c Client) Await(id string, state request.State, parts ...string) Answer {
 		if answer.State == string(state) && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(answer.Body, part) }) {
 			return answer
 		}
-		if time.Now().After(deadline) || request.State(answer.State).Final() && answer.State != string(state) {
+		if time.Now().After(deadline) || request.State(answer.State).Final() && answer.State != string(state) && !answer.Rollout.Following {
 			c.TB.Fatalf("want the state %s with %q, got %s: %s", state, parts, answer.State, answer.Body)
 		}
 	}

@@ -1,9 +1,10 @@
 // Package request is the record of one requested change: what was asked, who approved it, and how far it got.
 //
-//	pending → approved → merged
+//	pending → approved → merged → applied → ready
 //
 // A request goes back to pending when its digest changes. From changes-requested, conflict and failed,
-// the requester goes on by amending it. Merged, rejected and cancelled are final.
+// the requester goes on by amending it. Nobody can change a request that is merged, rejected or
+// cancelled. It goes past merged only where a cluster is connected.
 package request
 
 import (
@@ -33,6 +34,8 @@ const (
 	Pending          State = "pending"
 	Approved         State = "approved"
 	Merged           State = "merged"
+	Applied          State = "applied"
+	Ready            State = "ready"
 	ChangesRequested State = "changes-requested"
 	Rejected         State = "rejected"
 	Cancelled        State = "cancelled"
@@ -42,11 +45,11 @@ const (
 
 // States lists every state.
 func States() []State {
-	return []State{Pending, Approved, Merged, ChangesRequested, Conflict, Failed, Rejected, Cancelled}
+	return []State{Pending, Approved, Merged, Applied, Ready, ChangesRequested, Conflict, Failed, Rejected, Cancelled}
 }
 
 // Final reports whether nobody can change the request any more.
-func (s State) Final() bool { return s == Merged || s == Rejected || s == Cancelled }
+func (s State) Final() bool { return s.Landed() || s == Rejected || s == Cancelled }
 
 // Underway reports whether the request is heading for a merge.
 func (s State) Underway() bool { return s == Pending || s == Approved }
@@ -113,6 +116,8 @@ type Request struct {
 	// Pulls counts the pull requests begun, so that each gets a branch of its own.
 	Pulls  int    `json:"pulls,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// Rollout is set at the merge, if a connected cluster applies the resource.
+	Rollout *Rollout `json:"rollout,omitempty"`
 }
 
 // Pull is a request's branch and pull request on the forge.

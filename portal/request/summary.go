@@ -39,8 +39,10 @@ type Review struct {
 type Application struct {
 	Kustomization string `json:"kustomization"`
 	Root          string `json:"root"`
-	Namespace     string `json:"namespace,omitempty"`
-	Suspended     bool   `json:"suspended"`
+	// Namespace and Name are the resource's on the cluster.
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Suspended bool   `json:"suspended"`
 	// Prunes reports that removing the resource from Git deletes the live one.
 	Prunes bool `json:"prunes"`
 }

@@ -82,6 +82,9 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	if server.Bearer, err = auth.NewBearer(client, programs, settings.TrustedIssuers); err != nil {
 		return nil, nil, fmt.Errorf("--trusted-issuers: %w", err)
 	}
+	if options.Clusters, err = settings.clusters(log); err != nil {
+		return nil, nil, err
+	}
 	if options.Tools, err = settings.tools(filepath.Join(settings.DataDir, "packages"), transport, git); err != nil {
 		return nil, nil, err
 	}

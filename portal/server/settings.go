@@ -53,6 +53,9 @@ type Settings struct {
 
 	WebhookURL, WebhookSecret string
 
+	// Clusters are each ROOT=in-cluster or ROOT=KUBECONFIG[#CONTEXT]. No other is ever contacted.
+	Clusters []string
+
 	Functions compose.Options
 	Backstage backstage.Settings
 }

@@ -54,11 +54,11 @@ func saveRequest(ctx context.Context, tx *sqlx.Tx, r *request.Request) error {
 	if err != nil {
 		return err
 	}
-	shared := []any{string(r.State), r.Active(), "," + strings.Join(r.Targets(), ",") + ",", r.Intent.Path, string(body), r.ID}
+	shared := []any{string(r.State), r.Active(), r.RollingOut(), "," + strings.Join(r.Targets(), ",") + ",", r.Intent.Path, string(body), r.ID}
 	if r.Version == 0 {
 		key := sql.NullString{String: plain(r.IdempotencyKey), Valid: r.IdempotencyKey != ""}
 		err := tx.GetContext(ctx, &r.Sequence, tx.Rebind(`
-			INSERT INTO requests (state, active, targets, path, body, id, requester, idempotency_key, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)
+			INSERT INTO requests (state, active, rolling_out, targets, path, body, id, requester, idempotency_key, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
 			ON CONFLICT (requester, idempotency_key) DO NOTHING RETURNING sequence`), append(shared, plain(r.Requester.ID), key)...)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrKeyUsed
@@ -66,7 +66,7 @@ func saveRequest(ctx context.Context, tx *sqlx.Tx, r *request.Request) error {
 		return err
 	}
 	err = tx.GetContext(ctx, &r.Sequence, tx.Rebind(`
-		UPDATE requests SET state = ?, active = ?, targets = ?, path = ?, body = ?, version = version + 1
+		UPDATE requests SET state = ?, active = ?, rolling_out = ?, targets = ?, path = ?, body = ?, version = version + 1
 		WHERE id = ? AND version = ? RETURNING sequence`), append(shared, r.Version)...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrStale

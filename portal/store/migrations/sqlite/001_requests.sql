@@ -5,6 +5,7 @@ CREATE TABLE requests (
     version         BIGINT NOT NULL,
     state           TEXT NOT NULL,
     active          BOOLEAN NOT NULL,
+    rolling_out     BOOLEAN NOT NULL,
     requester       TEXT NOT NULL,
     targets         TEXT NOT NULL,
     path            TEXT NOT NULL,
@@ -13,6 +14,7 @@ CREATE TABLE requests (
     UNIQUE (requester, idempotency_key)
 );
 CREATE INDEX requests_active ON requests (active, sequence);
+CREATE INDEX requests_rolling_out ON requests (rolling_out, sequence);
 CREATE INDEX requests_state ON requests (state, sequence);
 
 CREATE TABLE events (
