@@ -74,6 +74,29 @@ type Sync struct {
 	Sight  Sight `json:"-"`
 }
 
+// Holdup says in a sentence what keeps new commits from being applied, or is "".
+func (s Sync) Holdup() string {
+	switch s.State {
+	case SyncMissing:
+		return "The cluster has no Flux Kustomization " + s.Name + "."
+	case SyncSuspended:
+		return "Flux's " + s.Blocker + " is suspended."
+	case SyncWaiting:
+		return "Flux's " + s.Blocker + " waits for a dependency: " + s.Message
+	case SyncFailed:
+		return "Flux's " + s.Blocker + " failed: " + s.Message
+	}
+	return ""
+}
+
+// Advice says what to do about the Holdup, or is "".
+func (s Sync) Advice() string {
+	if s.State == SyncSuspended {
+		return "No new commit is applied until the platform team resumes it."
+	}
+	return Advice(s.Message)
+}
+
 // trimKustomization drops the inventory, the patches and the variables, which can be large.
 func (o *Object) trimKustomization() {
 	o.Spec = manifest.Object{"suspend": o.Spec["suspend"], "sourceRef": o.Spec["sourceRef"], "remote": o.Spec["kubeConfig"] != nil}

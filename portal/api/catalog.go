@@ -61,11 +61,7 @@ func (a *API) resources(c *gin.Context, user auth.User) error {
 	if err != nil {
 		return err
 	}
-	s, err := a.Portal.Snapshot()
-	if err != nil {
-		return err
-	}
-	page, err := s.Resources(user, plan.Query{Target: c.Query("target"), Kind: c.Query("kind"), Words: c.Query("q"), Cursor: c.Query("cursor"), Limit: limit})
+	page, err := a.Portal.Resources(user, plan.Query{Target: c.Query("target"), Kind: c.Query("kind"), Words: c.Query("q"), Cursor: c.Query("cursor"), Limit: limit}, c.Query("health"))
 	if err != nil {
 		return err
 	}
@@ -73,7 +69,7 @@ func (a *API) resources(c *gin.Context, user auth.User) error {
 }
 
 func (a *API) resource(c *gin.Context, user auth.User) error {
-	detail, err := a.Portal.Resource(user, plan.Address{
+	detail, err := a.Portal.LiveResource(user, plan.Address{
 		Target: c.Param("target"), Kind: c.Param("kind"), Name: c.Param("name"), Path: c.Query("path"), Namespace: c.Query("namespace"),
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/request"
@@ -131,8 +132,8 @@ func (d *Door) request(ctx context.Context, user auth.User, input requestInput) 
 	}
 }
 
-func (d *Door) getResource(_ context.Context, user auth.User, at plan.Address) (plan.Detail, error) {
-	return d.Portal.Resource(user, at)
+func (d *Door) getResource(_ context.Context, user auth.User, at plan.Address) (portal.LiveResource, error) {
+	return d.Portal.LiveResource(user, at)
 }
 
 func (d *Door) getRequest(ctx context.Context, user auth.User, input struct{ ID string }) (wire.Request, error) {

@@ -92,7 +92,15 @@ actions:
         properties:
           id: {type: string, examples: [dry-run]}
           url: {type: string, description: The request's page., examples: ["https://claimdesk.invalid/requests/dry-run"]}
-          state: {type: string, examples: [pending]}
+          state: {type: string, description: "pending, approved, merged and, with a connected cluster, applied and ready; or why it stopped.", examples: [pending]}
+          rollout:
+            type: object
+            description: How it fares after the merge, on the connected clusters.
+            properties:
+              following: {type: boolean}
+              stuck: {type: boolean}
+              message: {type: string}
+              advice: {type: string}
           reason: {type: string, description: "Why the request stopped, or what it waits for.", examples: [""]}
           digest: {type: string}
           commit: {type: string}
@@ -123,6 +131,9 @@ actions:
           yaml: {type: string}
           revision: {type: string}
           applied: {type: boolean, description: Whether a Flux Kustomization reaches its file.}
+          health: {type: string, description: "ready, progressing, failing, missing or unknown, where a connected cluster applies it."}
+          drifted: {type: boolean, description: Whether the live spec differs from Git.}
+          status: {type: array, items: {type: object}, description: "For each cluster: the cause of any trouble, the outputs and the tree."}
 
   - id: claimdesk:get-request
     name: get-request

@@ -80,22 +80,12 @@ func (l *Look) awaitFlux(r *request.Request, sync cluster.Sync) Progress {
 	if sync.Sight.State != cluster.Current {
 		return unseen(request.Merged, sync.Sight, "Kustomization")
 	}
-	said := l.fluxMessage(sync.Message, func(target string) bool { return target == r.Intent.Target })
-	p := Progress{State: request.Merged, Stuck: true}
-	switch sync.State {
-	case cluster.SyncMissing:
-		p.Message = "The cluster has no Flux Kustomization " + sync.Name + "."
-	case cluster.SyncSuspended:
-		p.Message, p.Advice = "Flux's "+sync.Blocker+" is suspended.", "Nothing is applied until the platform team resumes it."
-	case cluster.SyncWaiting:
-		// Every new commit makes a Kustomization wait for its dependencies for a moment.
-		p.Message, p.Stuck = "Flux's "+sync.Blocker+" waits for a dependency: "+said, false
-	case cluster.SyncFailed:
-		p.Message, p.Advice = "Flux's "+sync.Blocker+" failed: "+said, cluster.Advice(said)
-	default:
-		p.Message, p.Stuck = "Waiting for Flux's Kustomization "+sync.Name+" to apply the commit.", false
+	if sync.State == cluster.SyncRunning {
+		return Progress{State: request.Merged, Message: "Waiting for Flux's Kustomization " + sync.Name + " to apply the commit."}
 	}
-	return p
+	sync.Message = l.fluxMessage(sync.Message, func(target string) bool { return target == r.Intent.Target })
+	// Every new commit makes a Kustomization wait for its dependencies for a moment.
+	return Progress{State: request.Merged, Stuck: sync.State != cluster.SyncWaiting, Message: sync.Holdup(), Advice: sync.Advice()}
 }
 
 func (l *Look) awaitReady(r *request.Request, application request.Application, expected []expectation) Progress {

@@ -125,9 +125,6 @@ func (l *Look) Statuses(r plan.Resource, maySee func(target string) bool) []Stat
 			LastSeen: cmp.Or(f.sight.LastSeen, f.sync.Sight.LastSeen), Flux: f.sync, Drifted: drifted, Tree: f.tree,
 		}
 		s.Flux.Message = l.fluxMessage(f.sync.Message, maySee)
-		if s.Health == cluster.Missing || drifted {
-			s.Advice = cmp.Or(s.Advice, cluster.Advice(s.Flux.Message))
-		}
 		if f.object != nil {
 			l.describe(&s, f)
 		}

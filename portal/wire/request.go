@@ -29,6 +29,7 @@ type Request struct {
 	Updated     time.Time      `json:"updated"`
 	Commit      string         `json:"commit,omitempty"`
 	PullRequest *PullRequest   `json:"pullRequest,omitempty"`
+	Rollout     *Rollout       `json:"rollout,omitempty"`
 	request.Summary
 	Events []request.Event `json:"events"`
 }
@@ -50,6 +51,7 @@ func Describe(ctx context.Context, p *portal.Portal, user auth.User, id string) 
 		ID: r.ID, URL: p.RequestURL(r.ID), State: r.State, Reason: r.Reason, Digest: r.Digest,
 		Action: r.Intent.Action, Target: r.Intent.Target, APIVersion: r.Intent.APIVersion, Kind: r.Intent.Kind, Name: r.Intent.Name, Description: r.Intent.Description,
 		Requester: r.Requester.Name, Approvers: []string{}, Created: r.Created, Updated: r.Updated, Commit: r.Commit, Summary: r.Summary, Events: events,
+		Rollout: rolloutOf(p, r),
 	}
 	for _, approval := range r.Approvals {
 		body.Approvers = append(body.Approvers, approval.By.Name)
