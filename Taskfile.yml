@@ -37,7 +37,7 @@ tasks:
       - task: lint
 
   e2e:
-    desc: Run all tests, with real Gitea, PostgreSQL, kube-apiserver, Flux and Chromium
+    desc: Run all tests, with real Gitea, PostgreSQL, kube-apiserver, Flux, Backstage and Chromium
     cmds:
       - bash tools/install.sh components
       - . tools/env.sh && go test -vet=off -tags e2e -timeout 30m {{.CLI_ARGS | default "./..."}}

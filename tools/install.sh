@@ -38,9 +38,25 @@ browser() {
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends chromium fonts-inter fontconfig
 }
 
+# No package's install script runs. SQLite's binding is compiled here, against Node's own headers.
+backstage() {
+  local dir="$CLAIMDESK_TOOLS/backstage" wanted=e2e/backstage/backend/package.json program
+  ! cmp -s "$wanted" "$dir/installed.json" || return 0
+  for program in g++ make python3; do
+    command -v "$program" >/dev/null || fail "$program is needed to build Backstage's SQLite binding"
+  done
+  rm -rf "$dir"
+  mkdir -p "$dir"
+  cp "$wanted" "$dir"
+  npm --prefix "$dir" install --ignore-scripts --no-audit --no-fund --loglevel error
+  npm_config_nodedir="$CLAIMDESK_TOOLS/conda" npm --prefix "$dir/node_modules/better-sqlite3" run --silent build-release >/dev/null
+  cp "$wanted" "$dir/installed.json"
+}
+
 components() {
   conda_packages kubernetes-server=1.34.3 gitea=1.25.5 flux=2.8.8 postgresql=18 nodejs=24.16.0
   browser
+  backstage
   # Build etcd now, so that it does not count against a test's time.
   go -C tools/etcd tool -n server >/dev/null
   # The same for Crossplane's functions and render engine, with the newer Go that their modules name.

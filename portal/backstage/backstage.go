@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 
 	"github.com/gin-gonic/gin"
@@ -29,6 +30,8 @@ const minFeedToken = 24
 // Settings are the file of --backstage-config, and its secrets.
 type Settings struct {
 	auth.BackstageConfig
+	// AppURL is Backstage's app.baseUrl, for links to its templates. The default is URL.
+	AppURL string `json:"appURL"`
 	// FeedGroups are the groups of claimdesk.yaml whose view Backstage's catalog gets.
 	FeedGroups []string `json:"feedGroups"`
 	// PublicFeeds gives that view to anyone, without a credential.
@@ -37,7 +40,10 @@ type Settings struct {
 }
 
 func (s Settings) check() error {
+	app, err := url.Parse(s.AppURL)
 	switch {
+	case s.AppURL != "" && (err != nil || app.Host == "" || app.Scheme != "https" && app.Scheme != "http"):
+		return errors.New("appURL must be an http or https URL")
 	case s.FeedToken != "" && len(s.FeedToken) < minFeedToken:
 		return errors.New("CLAIMDESK_BACKSTAGE_FEED_TOKEN must have at least 24 characters")
 	case (s.FeedToken != "" || s.PublicFeeds) && len(s.FeedGroups) == 0:

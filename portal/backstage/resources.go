@@ -11,6 +11,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/request"
 	"github.com/claimdesk/claimdesk/schemas"
@@ -26,7 +27,9 @@ type resourceSpec struct {
 // which is YAML too, and is many times quicker to write for a large repository after every commit.
 func (d *Door) resourceEntities(s *plan.Snapshot, reader auth.User) ([]byte, error) {
 	all := s.Inventory()
-	readable := func(r plan.Resource) string { return strings.ToLower(r.Name + "_" + r.Kind + "_" + r.Target) }
+	readable := func(r plan.Resource) string {
+		return strings.ToLower(strings.TrimSuffix(r.Name+"_"+r.Kind+"_"+r.Target, "_"+config.Unassigned))
+	}
 	uses := make(map[string]int, len(all))
 	for _, r := range all {
 		uses[readable(r)]++
@@ -55,7 +58,7 @@ func (d *Door) resourceEntities(s *plan.Snapshot, reader auth.User) ([]byte, err
 			if templateNames[kind] == nil {
 				templateNames[kind], _ = kindNames(s.Catalog, kind)
 			}
-			about.Links = append(about.Links, templateLinks(r, templateNames[kind])...)
+			about.Links = append(about.Links, d.templateLinks(r, templateNames[kind])...)
 		}
 		text.WriteString("---\n")
 		if err := encoder.Encode(entity[resourceSpec]{entityVersion, "Resource", about, resourceSpec{strings.ToLower(r.Kind), owner}}); err != nil {
@@ -80,12 +83,16 @@ func (d *Door) resourceMetadata(name string, r plan.Resource) metadata {
 }
 
 // templateLinks open the kind's templates in Backstage, with the resource filled in.
-func templateLinks(r plan.Resource, names map[request.Action]string) []link {
+func (d *Door) templateLinks(r plan.Resource, names map[request.Action]string) []link {
+	app := strings.TrimSuffix(cmp.Or(d.Settings.AppURL, d.Settings.URL), "/")
+	if app == "" {
+		return nil // the catalog rejects an entity with a relative link
+	}
 	address, _ := json.Marshal(stepInput{Target: r.Target, Name: r.Name, Path: r.Path, Namespace: r.Namespace}) // texts always have a JSON form
 	query := "?formData=" + url.QueryEscape(string(address))
 	var links []link
 	for _, action := range []request.Action{request.Update, request.Delete} {
-		links = append(links, link{Title: verbOf(action), URL: "/create/templates/default/" + names[action] + query})
+		links = append(links, link{Title: verbOf(action), URL: app + "/create/templates/default/" + names[action] + query})
 	}
 	return links
 }

@@ -77,7 +77,7 @@ func (o offer) template(kind *schemas.Kind, action request.Action) entity[templa
 	output := templateOutput{
 		Links: []link{
 			{Title: "Open the request", URL: expression("steps.request.output.url")},
-			{If: expression("steps.request.output.pullRequest.url"), Title: "Open the pull request", URL: expression("steps.request.output.pullRequest.url")},
+			{If: expression("true if steps.request.output.pullRequest else false"), Title: "Open the pull request", URL: expression("steps.request.output.pullRequest.url")},
 		},
 		Text: []outputText{{"Request", "The request is **" + expression("steps.request.output.state") + "**."}},
 	}
