@@ -1,7 +1,7 @@
-// Keeps a request's page up to date while the request can still change.
+// Keeps a request's page up to date until nothing more can happen to the request.
 
 const firstWaitMs = 400;
-const longestWaitMs = 10_000;
+const longestWaitMs = 5000;
 
 /**
  * @param {HTMLElement} shown

@@ -25,9 +25,11 @@ func (w *Web) home(v *visit) error {
 	if view.Mine, _, err = w.Portal.Requests(v.Request.Context(), v.user, portal.RequestQuery{View: portal.Mine, Limit: glimpseSize}); err != nil {
 		return err
 	}
-	if view.Resources, err = v.snapshot.Resources(v.user, plan.Query{Limit: 2 * glimpseSize}); err != nil {
+	inventory, err := w.Portal.Resources(v.user, plan.Query{Limit: 2 * glimpseSize}, "")
+	if err != nil {
 		return err
 	}
+	view.Resources, view.Outages = inventory.Page, inventory.Outages
 	if problems, err := w.Portal.Problems(v.user); err == nil {
 		view.Problems = len(problems)
 	}
@@ -43,11 +45,12 @@ func (w *Web) gallery(v *visit) error {
 
 func (w *Web) resources(v *visit) error {
 	query := plan.Query{Target: v.Query("target"), Kind: v.Query("kind"), Words: v.Query("q"), Cursor: v.Query("cursor"), Limit: pageSize}
-	page, err := v.snapshot.Resources(v.user, query)
+	page, err := w.Portal.Resources(v.user, query, v.Query("health"))
 	if err != nil {
 		return err
 	}
-	view := templates.ResourcesView{Frame: v.frame("Resources", templates.Resources), Query: query, Page: page, Next: v.nextPage(page.Next)}
+	view := templates.ResourcesView{Frame: v.frame("Resources", templates.Resources), Query: query, Page: page.Page, Next: v.nextPage(page.Next)}
+	view.Health, view.Healths, view.Outages = v.Query("health"), w.Portal.HealthFilters(), page.Outages
 	for _, target := range v.snapshot.Targets(v.user) {
 		view.Targets = append(view.Targets, target.Name)
 	}
@@ -81,12 +84,13 @@ func (v *visit) kindOf(resource plan.Resource) *schemas.Kind {
 }
 
 func (w *Web) resource(v *visit) error {
-	detail, err := w.Portal.Resource(v.user, v.address())
+	detail, err := w.Portal.LiveResource(v.user, v.address())
 	if err != nil {
 		return err
 	}
 	view := templates.ResourceView{
-		Frame: v.frame(detail.Name, templates.Resources), Detail: detail, MayChange: v.snapshot.MayChange(v.user, detail.Target, v.kindOf(detail.Resource)),
+		Frame: v.frame(detail.Name, templates.Resources), Detail: detail.Detail, Status: detail.Status,
+		MayChange: v.snapshot.MayChange(v.user, detail.Target, v.kindOf(detail.Resource)),
 	}
 	if view.History, err = w.Portal.History(v.Request.Context(), v.user, v.address()); err != nil {
 		return err

@@ -46,6 +46,7 @@ func (w *Web) request(v *visit) error {
 		return err
 	}
 	view.Frame, view.Request, view.Events = v.frame(r.Intent.Title(), templates.Requests), r, events
+	view.Outages = w.Portal.Outages(r)
 	view.Own = r.Requester.ID == v.user.ID
 	view.MayDecide, view.MayApprove = v.snapshot.MayDecide(v.user, r), v.snapshot.WaitsFor(v.user, r)
 	for _, review := range r.Summary.Reviews {

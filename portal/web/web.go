@@ -35,6 +35,8 @@ type visit struct {
 	session  auth.Session
 	user     auth.User
 	snapshot *plan.Snapshot
+	// live reports that a cluster is connected.
+	live bool
 }
 
 // Register adds the routes.
@@ -94,6 +96,7 @@ func (w *Web) open(v *visit) error {
 	} else if err != nil {
 		return refusal.New(refusal.Malformed, "The form cannot be read: %.200v.", err)
 	}
+	v.live = len(w.Portal.HealthFilters()) > 0
 	if v.snapshot, err = w.Portal.Snapshot(); err != nil {
 		return err
 	}
@@ -110,7 +113,7 @@ func (v *visit) field(name string) string { return v.Request.PostForm.Get(name) 
 
 // frame describes what surrounds a page. Section is the navigation entry that it belongs to.
 func (v *visit) frame(title string, section templates.Section) templates.Frame {
-	frame := templates.Frame{Title: title, Section: section, User: v.user, CSRF: v.session.CSRF}
+	frame := templates.Frame{Title: title, Section: section, User: v.user, CSRF: v.session.CSRF, Live: v.live}
 	if v.snapshot != nil && v.user.ID != "" {
 		frame.Admin = v.snapshot.IsAdmin(v.user)
 		// With no good config there are no admins, so whoever signs in must be told.
