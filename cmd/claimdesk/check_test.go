@@ -180,3 +180,27 @@ func TestPreviewWithoutARepository(t *testing.T) {
 	wantRun(t, "preview --schemas apis/queue.yaml apps/data/prod/queue-clicks.yaml", 2, "no Composition of Queue")
 	wantRun(t, "preview --schemas apis/queue.yaml --schemas apis/compositions apps/data/prod/queue-clicks.yaml", 1, "EnvironmentConfig platform was not found")
 }
+
+// The real repository has Crossplane's set-up but no Composition, so one is added that composes what its platform does.
+func TestTrapsOnARealRepository(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(shareddata.Path(t, "ogenki/repo"))); err != nil {
+		t.Fatal(err)
+	}
+	compose := func(types ...string) {
+		var resources []string
+		for i, name := range types {
+			rest := ""
+			if strings.Contains(name, "upbound.io") {
+				rest = "spec: {forProvider: {}}"
+			}
+			resources = append(resources, composetest.Resource(fmt.Sprint("r", i), name, rest))
+		}
+		writeFile(t, filepath.Join(dir, "apis/app/composition.yaml"), strings.Replace(composetest.Composition("app", "App", resources...), "test.example.org/v1", "cloud.ogenki.io/v1alpha1", 1))
+	}
+	compose("apps/v1 Deployment", "v1 ServiceAccount", "autoscaling/v2 HorizontalPodAutoscaler", "gateway.networking.k8s.io/v1 HTTPRoute", "cilium.io/v2 CiliumNetworkPolicy",
+		"postgresql.cnpg.io/v1 Cluster", "iam.aws.m.upbound.io/v1beta1 Policy", "kms.aws.m.upbound.io/v1beta1 Alias", "s3.aws.m.upbound.io/v1beta1 Bucket")
+	wantRun(t, "check "+dir, 0)
+	compose("sqs.aws.m.upbound.io/v1beta1 Queue", "kafka.strimzi.io/v1 KafkaTopic")
+	wantRun(t, "check "+dir, 1, "- queues.sqs.aws.m.upbound.io", "resources: [kafkatopics]")
+}

@@ -91,7 +91,7 @@ func (o Options) security() (credentials.TransportCredentials, error) {
 	case o.CertsDir != "" && o.Insecure:
 		return nil, errors.New("functions are reached either with certificates or without TLS, not both")
 	case o.CertsDir == "" && !o.Insecure && len(o.Addresses) > 0:
-		return nil, errors.New("a function's address needs certificates for mutual TLS, or leave to go without")
+		return nil, errors.New("with a function's address, give certificates for mutual TLS or turn TLS off")
 	case o.CertsDir == "":
 		return insecure.NewCredentials(), nil
 	}

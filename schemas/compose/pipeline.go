@@ -39,6 +39,12 @@ func (r *rendering) runPipeline(ctx context.Context, composite, composition mani
 				fnv1.Capability_CAPABILITY_CAPABILITIES, fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES, fnv1.Capability_CAPABILITY_CONDITIONS,
 			}},
 		})
+		if step["credentials"] != nil || manifest.Get(step, "requirements", "requiredSchemas") != nil {
+			r.note(Possible, "The step %s ran without the credentials or schemas that the cluster gives it.", name)
+			if err != nil { // That may be why, so it says nothing about the resource.
+				err = fmt.Errorf("a result %w: %w", errUnavailable, err)
+			}
+		}
 		if err != nil {
 			return nil, fmt.Errorf("in the step %s, %w", name, err)
 		}
@@ -62,9 +68,6 @@ func (r *rendering) runStep(ctx context.Context, step manifest.Object, request *
 		if request.Input, err = structpb.NewStruct(input); err != nil {
 			return nil, err
 		}
-	}
-	if step["credentials"] != nil || manifest.Get(step, "requirements", "requiredSchemas") != nil {
-		r.note(Possible, "The function %s ran without the credentials or schemas that the cluster gives it.", name)
 	}
 	var asked *fnv1.Requirements
 	for range maxCalls {

@@ -100,10 +100,11 @@ func TestTemplatesAreConfined(t *testing.T) {
 func TestABuiltInDoesNotGuess(t *testing.T) {
 	plain := Composition("a", "App")
 	for changed, note := range map[string]string{
-		strings.Replace(plain, "source: Inline", "source: FileSystem", 1):           `source "FileSystem"`,
-		strings.Replace(plain, "source: Inline", "source: Inline, novelty: 1", 1):   `unknown field "novelty"`,
-		strings.Replace(plain, "function-go-templating", "function-kcl", 1):         "function-kcl is not available",
-		plain + "---\n" + function("function-go-templating", "function-other:v1.0"): "it is not built in",
+		Composition("a", "App", "{{ index .credentials 0 }}") + "      credentials: [{name: cloud}]": "ran without the credentials",
+		strings.Replace(plain, "source: Inline", "source: FileSystem", 1):                            `source "FileSystem"`,
+		strings.Replace(plain, "source: Inline", "source: Inline, novelty: 1", 1):                    `unknown field "novelty"`,
+		strings.Replace(plain, "function-go-templating", "function-kcl", 1):                          "function-kcl is not available",
+		plain + "---\n" + function("function-go-templating", "function-other:v1.0"):                  "it is not built in",
 	} {
 		want(t, render(t, "", xrd("v2", "App", ""), changed), compose.Unavailable, note)
 	}

@@ -25,7 +25,7 @@ func (c *Cluster) traps(resource Resource) []Trap {
 	var traps []Trap
 	id := manifest.Identify(resource.Object)
 	add := func(fix, format string, args ...any) {
-		traps = append(traps, Trap{fmt.Sprintf("The composed %s %s ", id.Kind, resource.Key) + fmt.Sprintf(format, args...), fix})
+		traps = append(traps, Trap{fmt.Sprintf("The composed resource %.100s (%.100s) ", resource.Key, id.Kind) + fmt.Sprintf(format, args...), fix})
 	}
 	group, plurals := id.Group(), guessPlurals(id.Kind)
 	managed := manifest.Get(resource.Object, "spec", "forProvider") != nil
@@ -46,7 +46,7 @@ func (c *Cluster) traps(resource Resource) []Trap {
 	}
 	if !managed && c.access().lacks(group, plurals) {
 		add(fmt.Sprintf(`- {apiGroups: [%q], resources: [%s], verbs: ["*"]}`, group, plurals[0]),
-			`is of a kind that Crossplane may not manage. Add to the rules of a ClusterRole labelled %s: "true":`, aggregationLabel)
+			`is of a kind that Crossplane has no rights to. Add to the rules of a ClusterRole labelled %s=true:`, aggregationLabel)
 	}
 	return traps
 }

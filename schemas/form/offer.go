@@ -5,7 +5,7 @@ func (c *Control) offer(names []string) {
 	if c.Widget == Text && c.Text != "" {
 		c.Text = choiceText(c.Text)
 	}
-	c.Widget, c.Open = Choice, true
+	c.Widget, c.Open, c.Required, c.MayBeLines, c.EmptyAs = Choice, true, false, false, ""
 	for _, name := range names {
 		c.Options = append(c.Options, Option{choiceText(name), name})
 	}
