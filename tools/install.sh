@@ -49,7 +49,7 @@ backstage() {
   mkdir -p "$dir"
   cp "$wanted" "$dir"
   npm --prefix "$dir" install --ignore-scripts --no-audit --no-fund --loglevel error
-  npm_config_nodedir="$CLAIMDESK_TOOLS/conda" npm --prefix "$dir/node_modules/better-sqlite3" run --silent build-release >/dev/null
+  CXXFLAGS=-w npm_config_nodedir="$CLAIMDESK_TOOLS/conda" npm --prefix "$dir/node_modules/better-sqlite3" run --silent build-release >/dev/null
   cp "$wanted" "$dir/installed.json"
 }
 

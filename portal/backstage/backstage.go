@@ -120,7 +120,7 @@ func (d *Door) caller(r *http.Request) (func() (auth.User, error), error) {
 	return func() (auth.User, error) {
 		user, err := call.User(ctx)
 		if unmapped, is := errors.AsType[*auth.Unmapped](err); is {
-			return user, refusal.New(refusal.Forbidden, "%s", unmapped)
+			return user, refusal.New(refusal.Forbidden, "%s Claimdesk is at %s.", unmapped, d.BaseURL)
 		}
 		if err != nil {
 			return user, wire.TokenRefusal(ctx, d.Log, err)

@@ -39,8 +39,8 @@ func FeedNames() []string { return []string{kindsFeed, resourcesFeed} }
 // feeds holds what has been written for one snapshot.
 type feeds struct {
 	snapshot *plan.Snapshot
-	// sound is the catalog of the latest snapshot that had no fault.
-	sound *schemas.Catalog
+	// sound is the latest snapshot that had no fault.
+	sound *plan.Snapshot
 	fault error
 	views *lru.Cache[string, func() (feed, error)]
 }
@@ -128,12 +128,12 @@ func (d *Door) currentFeeds() (*feeds, error) {
 		if previous != nil && previous.snapshot == s {
 			return previous, previous.fault
 		}
-		next := &feeds{snapshot: s, sound: s.Catalog}
+		next := &feeds{snapshot: s, sound: s}
 		if previous != nil {
 			next.sound = previous.sound
 		}
 		if next.fault = faultOf(s, next.sound); next.fault == nil {
-			next.sound = s.Catalog
+			next.sound = s
 		}
 		if next.views, err = lru.New[string, func() (feed, error)](keptViews); err != nil {
 			return nil, err
@@ -143,16 +143,15 @@ func (d *Door) currentFeeds() (*feeds, error) {
 }
 
 // faultOf tells a snapshot that lacks kinds by accident from one whose kinds were removed on purpose.
-func faultOf(s *plan.Snapshot, sound *schemas.Catalog) error {
-	problems := s.Catalog.Problems()
-	lost := func(kind *schemas.Kind) bool {
+func faultOf(s, sound *plan.Snapshot) error {
+	known := sound.SchemaProblems()
+	hasNewProblem := slices.ContainsFunc(s.SchemaProblems(), func(problem plan.Problem) bool { return !slices.Contains(known, problem) })
+	hasLostKind := slices.ContainsFunc(sound.Catalog.Kinds(), func(kind *schemas.Kind) bool {
 		_, err := s.Catalog.Find(kind.APIVersion, kind.Kind)
-		return err != nil && slices.ContainsFunc(problems, func(problem schemas.Problem) bool {
-			return strings.HasPrefix(kind.Source, problem.Source) || strings.Contains(problem.Message, kind.Source)
-		})
-	}
-	if s.ConfigText == nil || len(s.Lacking()) > 0 || len(problems) > 0 && len(s.Catalog.Kinds()) == 0 || slices.ContainsFunc(sound.Kinds(), lost) {
-		return refusal.New(refusal.Unavailable, "The feed is held back, as the configuration or some schemas cannot be read. Claimdesk's admins see the cause under Problems.")
+		return err != nil
+	})
+	if len(s.Catalog.Kinds()) == 0 || len(s.Lacking()) > 0 || hasNewProblem && hasLostKind {
+		return refusal.New(refusal.Unavailable, "The feed is held back, as no kind is defined or some schemas cannot be read. Claimdesk's admins see the cause under Problems.")
 	}
 	return nil
 }

@@ -19,16 +19,22 @@ type Problem struct {
 // Problems lists what is wrong with the commit. The rest of the portal works in spite of it.
 func (s *Snapshot) Problems() []Problem { return s.problems() }
 
+// SchemaProblems lists those of the Problems that can keep a kind out of the catalog.
+func (s *Snapshot) SchemaProblems() []Problem {
+	problems := s.packageProblems()
+	for _, problem := range s.Catalog.Problems() {
+		problems = append(problems, Problem{problem.Source, problem.Message})
+	}
+	return problems
+}
+
 func (s *Snapshot) findProblems() []Problem {
-	problems := slices.Concat(s.hints().problems, s.packageProblems())
+	problems := slices.Concat(s.hints().problems, s.SchemaProblems())
 	add := func(path, format string, args ...any) {
 		problems = append(problems, Problem{path, fmt.Sprintf(format, args...)})
 	}
 	if s.ConfigError != nil {
 		add(config.FileName, "The last good configuration stays in force.\n%v", s.ConfigError)
-	}
-	for _, problem := range s.Catalog.Problems() {
-		add(problem.Source, "%s", problem.Message)
 	}
 	for _, problem := range s.Graph.Problems() {
 		add(problem.Path, "%s", problem.Message)
