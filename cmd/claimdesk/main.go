@@ -30,7 +30,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Use: "claimdesk", Short: "A self-service portal for Crossplane resources in a Flux repository",
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), serveCommand(), validateCommand(), previewCommand(), checkCommand(), initCommand(), backstageCommand(), backupCommand())
+	root.AddCommand(demoCommand(), serveCommand(), validateCommand(), previewCommand(), checkCommand(), initCommand(), doctorCommand(), backstageCommand(), backupCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

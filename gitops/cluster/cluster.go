@@ -113,9 +113,9 @@ type subject struct {
 
 // subjects works out what needs watching now. It needs the lock.
 func (c *Cluster) subjects() map[subject]bool {
-	needed, covered := map[subject]bool{}, map[schema.GroupKind]bool{secretKind(): true}
+	needed, covered := map[subject]bool{}, map[schema.GroupKind]bool{SecretKind(): true}
 	for _, kind := range c.wanted {
-		if kind.GroupKind() != secretKind() {
+		if kind.GroupKind() != SecretKind() {
 			needed[subject{GroupVersionKind: kind}], covered[kind.GroupKind()] = true, true
 		}
 	}
@@ -199,8 +199,6 @@ type Watch struct {
 	Kind schema.GroupVersionKind
 	// Resource is the kind's plural name, once the cluster has told it.
 	Resource string
-	// Composed marks a kind that is watched because a composite refers to it.
-	Composed bool
 	Sight
 }
 
@@ -210,7 +208,7 @@ func (c *Cluster) Watches() []Watch {
 	defer c.mu.RUnlock()
 	var all []Watch
 	for s := range c.subjects() {
-		watch := Watch{Kind: s.GroupVersionKind, Composed: s.composed, Sight: Sight{State: Unread}}
+		watch := Watch{Kind: s.GroupVersionKind, Sight: Sight{State: Unread}}
 		if f := c.feedOf(s.GroupVersionKind); f != nil && f.subject == s {
 			watch.Resource, watch.Sight = f.resource, f.sight
 		}
@@ -228,7 +226,8 @@ func (c *Cluster) Sight() Sight {
 
 func compareKinds(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }
 
-func secretKind() schema.GroupKind { return schema.GroupKind{Kind: "Secret"} }
+// SecretKind is the kind that is never read.
+func SecretKind() schema.GroupKind { return schema.GroupKind{Kind: "Secret"} }
 
 func sleep(ctx context.Context, duration time.Duration) {
 	select {

@@ -77,14 +77,18 @@ func (c *Cluster) run(ctx context.Context, f *feed) {
 	}
 }
 
-func (c *Cluster) lose(ctx context.Context, f *feed, err error) {
-	state, news := Unreachable, false
+func stateAfter(err error) SightState {
 	switch {
 	case apierrors.IsForbidden(err):
-		state = Forbidden
+		return Forbidden
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-		state = NotServed
+		return NotServed
 	}
+	return Unreachable
+}
+
+func (c *Cluster) lose(ctx context.Context, f *feed, err error) {
+	state, news := stateAfter(err), false
 	c.update(func() {
 		if news = f.sight.State != state; f.sight.State == Current {
 			f.sight.LastSeen = time.Now()

@@ -115,7 +115,7 @@ func (w *treeWalk) heedWarnings(o *Object, n *Node) {
 }
 
 func (w *treeWalk) child(parent *Object, id manifest.Identity, depth int) *Node {
-	if kindOf(id) == secretKind() {
+	if kindOf(id) == SecretKind() {
 		return leaf(id, Verdict{Unknown, "Secrets are never read."})
 	}
 	o, sight := w.Get(id)

@@ -22,44 +22,59 @@ type problemChecker struct {
 	problems         []plan.Problem
 }
 
-// Problems works out afresh what Monitor.Problems remembers.
-func (l *Look) Problems(ctx context.Context) []plan.Problem {
-	return (&problemChecker{}).check(ctx, l)
+// Mismatches lists where the clusters are not as the repository says.
+func (l *Look) Mismatches(ctx context.Context) []plan.Problem {
+	var p problemChecker
+	p.findMismatches(ctx, l)
+	return p.problems
 }
 
+// check lists what keeps the clusters from being read, and then the mismatches.
 func (p *problemChecker) check(ctx context.Context, l *Look) []plan.Problem {
-	p.earlier, p.defined, p.problems = p.defined, map[*cluster.Object][]*schemas.Kind{}, nil
+	p.problems = nil
 	for _, root := range l.monitor.Roots() {
-		c := l.monitor.clusters[root]
+		p.checkWatches(l.monitor.clusters[root], root)
+	}
+	p.findMismatches(ctx, l)
+	return p.problems
+}
+
+func (p *problemChecker) findMismatches(ctx context.Context, l *Look) {
+	p.earlier, p.defined = p.defined, map[*cluster.Object][]*schemas.Kind{}
+	for _, root := range l.monitor.Roots() {
 		if !slices.Contains(l.snapshot.Graph.Roots(), root) {
 			p.add(root, "--cluster names this root, but the repository's roots are %q.", l.snapshot.Graph.Roots())
-			continue
+		} else if l.monitor.clusters[root].Sight().State != cluster.Unreachable {
+			p.checkServed(l, root)
+			p.checkFlux(l, root)
+			p.checkPackages(l, root)
+			p.checkXRDs(ctx, l, root)
 		}
-		if sight := c.Sight(); sight.State == cluster.Unreachable {
-			p.add(root, "The cluster cannot be reached: %.500v", sight.Err)
-			continue
-		}
-		p.checkWatches(l, root)
-		p.checkFlux(l, root)
-		p.checkPackages(l, root)
-		p.checkXRDs(ctx, l, root)
 	}
-	return p.problems
 }
 
 func (p *problemChecker) add(root, format string, args ...any) {
 	p.problems = append(p.problems, plan.Problem{Path: root, Message: fmt.Sprintf(format, args...)})
 }
 
-func (p *problemChecker) checkWatches(l *Look, root string) {
+func (p *problemChecker) checkWatches(c *cluster.Cluster, root string) {
+	if sight := c.Sight(); sight.State == cluster.Unreachable {
+		p.add(root, "The cluster cannot be reached: %.500v", sight.Err)
+		return
+	}
+	for _, watch := range c.Watches() {
+		if watch.State == cluster.Forbidden {
+			p.add(root, "Claimdesk may not list and watch %s. claimdesk doctor prints the ClusterRole that it needs.", watch.Kind.GroupKind())
+		} else if watch.State == cluster.Unreachable {
+			p.add(root, "%s cannot be watched: %.500v", watch.Kind.GroupKind(), watch.Err)
+		}
+	}
+}
+
+func (p *problemChecker) checkServed(l *Look, root string) {
 	for _, watch := range l.monitor.clusters[root].Watches() {
-		switch name := watch.Kind.GroupKind().String(); {
-		case watch.State == cluster.Forbidden:
-			p.add(root, "Claimdesk may not list and watch %s. claimdesk doctor prints the ClusterRole that it needs.", name)
-		case watch.State == cluster.Unreachable:
-			p.add(root, "%s cannot be watched: %.500v", name, watch.Err)
-		case watch.State == cluster.NotServed && l.expects(root, watch.Kind):
-			p.add(root, "The cluster does not serve %s %s, which the repository relies on.", watch.Kind.GroupVersion(), watch.Kind.Kind)
+		if watch.State == cluster.NotServed && l.expects(root, watch.Kind) {
+			p.add(root, "The cluster does not serve the kind %s of %s, which the repository relies on.", watch.Kind.Kind, strings.TrimSuffix(watch.Kind.GroupVersion().String(), "/"))
 		}
 	}
 }

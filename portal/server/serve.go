@@ -22,6 +22,7 @@ import (
 	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/announce"
+	"github.com/claimdesk/claimdesk/portal/doctor"
 	"github.com/claimdesk/claimdesk/portal/store"
 	"github.com/claimdesk/claimdesk/portal/web"
 )
@@ -62,14 +63,11 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	server := &Server{HTTPS: strings.HasPrefix(settings.BaseURL, "https:"), Limits: admit.NewLimits(settings.RateLimit), Log: log}
 	git := settings.git(transport)
 	if settings.Forge != "" {
-		connected, webhook, err := settings.forge(client)
+		connected, webhook, err := settings.connectForge(client, &git)
 		if err != nil {
-			return nil, nil, fmt.Errorf("--forge %s: %w", settings.Forge, err)
+			return nil, nil, err
 		}
-		if options.Forge = connected; git.Token == nil && strings.HasPrefix(git.URL, "http") {
-			git.Token = connected.GitToken
-		}
-		if settings.ForgeWebhookSecret != "" {
+		if options.Forge = connected; settings.ForgeWebhookSecret != "" {
 			server.ForgeWebhook = webhook(settings.ForgeWebhookSecret)
 		}
 	}
@@ -128,7 +126,20 @@ func (s Settings) git(transport http.RoundTripper) gitops.Config {
 
 type forgeClient interface {
 	forge.Forge
+	doctor.Forge
 	GitToken(ctx context.Context) (username, token string, err error)
+}
+
+// connectForge also lends the forge's credentials to a git that has none.
+func (s Settings) connectForge(client *http.Client, git *gitops.Config) (forgeClient, func(secret string) forge.Webhook, error) {
+	connected, webhook, err := s.forge(client)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--forge %s: %w", s.Forge, err)
+	}
+	if git.Token == nil && strings.HasPrefix(git.URL, "http") {
+		git.Token = connected.GitToken
+	}
+	return connected, webhook, nil
 }
 
 func (s Settings) forge(client *http.Client) (forgeClient, func(secret string) forge.Webhook, error) {

@@ -42,7 +42,7 @@ type Store struct {
 // Open connects to a postgres:// URL or opens an SQLite file, and brings its tables up to date.
 func Open(ctx context.Context, location string) (*Store, error) {
 	open := openSQLite
-	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
+	if isPostgres(location) {
 		open = openPostgres
 	}
 	store, err := open(location)
@@ -53,6 +53,10 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("migrate the database: %w", err), store.Close())
 	}
 	return store, nil
+}
+
+func isPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
 func openPostgres(location string) (*Store, error) {
@@ -67,9 +71,16 @@ func openPostgres(location string) (*Store, error) {
 	return &Store{read: db, write: db, postgres: true}, nil
 }
 
-func openSQLite(path string) (*Store, error) {
+func checkSQLitePath(path string) error {
 	if strings.Contains(path, "://") || strings.Contains(path, "=") {
-		return nil, errors.New("give a postgres:// URL or the path of an SQLite file")
+		return errors.New("give a postgres:// URL or the path of an SQLite file")
+	}
+	return nil
+}
+
+func openSQLite(path string) (*Store, error) {
+	if err := checkSQLitePath(path); err != nil {
+		return nil, err
 	}
 	// Made here so that the file, which holds sessions, is private from the start.
 	file, err := os.OpenFile(filepath.Clean(path), os.O_CREATE|os.O_RDONLY, 0o600)

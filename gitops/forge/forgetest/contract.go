@@ -25,6 +25,7 @@ func Run(t *testing.T, start func(*testing.T) Subject) {
 		"waits for checks":                      waitsForChecks,
 		"reads every page of checks":            readsEveryPage,
 		"waits for branch protection":           waitsForProtection,
+		"reads branch protection":               readsProtection,
 		"waits out a conflict":                  waitsOutConflict,
 		"keeps the commit by rebase":            func(s *scene) { mergesBy(s, Rebase) },
 		"keeps the trailer by squash":           func(s *scene) { mergesBy(s, Squash) },

@@ -21,6 +21,7 @@ func NewGitHub(tb testing.TB, dir string) *Server {
 	return newServer(tb, dir, func(s *Server, mux *http.ServeMux) {
 		const repo = " /api/v3/repos/" + Repo
 		g := gitHub{s}
+		g.protectionRoutes(mux, repo)
 		mux.HandleFunc("POST /api/v3/app/installations/{id}/access_tokens", g.installationToken)
 		mux.HandleFunc("GET"+repo, g.getRepository)
 		mux.HandleFunc("GET"+repo+"/pulls", g.list)
@@ -47,6 +48,7 @@ func (g gitHub) installationToken(w http.ResponseWriter, r *http.Request) {
 
 func (g gitHub) getRepository(w http.ResponseWriter, r *http.Request) {
 	g.reply(w, r, http.StatusOK, object{
+		"permissions":        object{"admin": true},
 		"allow_merge_commit": slices.Contains(g.methods, MergeCommit),
 		"allow_rebase_merge": slices.Contains(g.methods, Rebase),
 		"allow_squash_merge": slices.Contains(g.methods, Squash),

@@ -22,6 +22,7 @@ func NewGitLab(tb testing.TB, dir string) *Server {
 	return newServer(tb, dir, func(s *Server, mux *http.ServeMux) {
 		project := " " + gitLabAPI + "projects/" + url.PathEscape(Repo)
 		g := gitLab{s}
+		g.protectionRoutes(mux, project)
 		mux.HandleFunc("GET"+project+"/merge_requests", g.list)
 		mux.HandleFunc("POST"+project+"/merge_requests", g.create)
 		mux.HandleFunc("GET"+project+"/merge_requests/{number}", s.withPull(g.get))

@@ -23,6 +23,7 @@ type Subject struct {
 // Client is what each forge's package offers.
 type Client interface {
 	forge.Forge
+	Protection(ctx context.Context, branch string) (forge.Protection, error)
 	GitToken(ctx context.Context) (username, token string, err error)
 }
 

@@ -51,6 +51,8 @@ type Server struct {
 	statuses     []status
 	methods      []Method
 	required     map[string][]string
+	exempt       bool
+	rulesets     bool
 	down         bool
 	limitedUntil time.Time
 	timeOuts     []string

@@ -26,6 +26,7 @@ type Config struct {
 // Client implements forge.Forge.
 type Client struct {
 	*flow.Forge
+	api   *api
 	token string
 }
 
@@ -43,7 +44,7 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	adapter := &api{url: config.URL, token: config.Token, http: httpClient, owner: owner, name: name}
-	return &Client{Forge: flow.New(adapter, adapter), token: config.Token}, nil
+	return &Client{Forge: flow.New(adapter, adapter), api: adapter, token: config.Token}, nil
 }
 
 // GitToken gives the credentials for Git over HTTPS.

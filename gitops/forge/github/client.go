@@ -36,6 +36,7 @@ type Config struct {
 // Client implements forge.Forge.
 type Client struct {
 	*flow.Forge
+	api   *api
 	token func(context.Context) (string, error)
 }
 
@@ -72,7 +73,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("set up the GitHub client: %w", err)
 	}
 	adapter := &api{library: library, owner: owner, name: name}
-	client.Forge = flow.New(adapter, adapter)
+	client.Forge, client.api = flow.New(adapter, adapter), adapter
 	return client, nil
 }
 

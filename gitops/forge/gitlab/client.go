@@ -31,6 +31,7 @@ type Config struct {
 // Client implements forge.Forge.
 type Client struct {
 	*flow.Forge
+	api   *api
 	token string
 }
 
@@ -54,7 +55,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("set up the GitLab client: %w", err)
 	}
 	adapter := &api{library: library, project: config.Repo}
-	return &Client{Forge: flow.New(adapter, adapter), token: config.Token}, nil
+	return &Client{Forge: flow.New(adapter, adapter), api: adapter, token: config.Token}, nil
 }
 
 // GitToken gives the credentials for Git over HTTPS.
