@@ -1,161 +1,139 @@
-// Live checks and the manifest beside the form. Without this script, the same buttons load a page.
+// Live checks and the manifest beside the form. Without scripts, the same buttons load a page.
 
-/** @typedef {{control: string, message: string, severity: string}} Finding */
+import { enableFinding } from "./find.js";
+import { keepChecked } from "./post.js";
+import { enableRows } from "./rows.js";
 
-const debounceMs = 120;
-const form = /** @type {HTMLFormElement} */ (document.getElementById("editor"));
-const pane = /** @type {HTMLElement} */ (document.getElementById("pane"));
+/** @typedef {{control: string, scope: string, message: string, severity: string}} Finding */
+/** @typedef {{findings: Finding[], pane: string, set: string[], dormant: string[], pickers: Record<string, string[]>, draft: string}} Answer */
 
-/** The controls that the user has been in. Only these, and the groups around them, show findings. */
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const form = /** @type {HTMLFormElement} */ (byId("editor"));
+const pane = byId("pane");
+
+/** The controls that the user has been in. Only findings that depend on one of them are shown. */
 const touched = new Set();
-/** After a refused review, every finding is on the page already. */
-const showAll = document.getElementById("summary") !== null;
-let timer = 0;
-let checking = new AbortController();
+/** After a refused review every finding is on the page already, and in a filled-in form none comes too early. */
+const showAll = form.querySelector("#summary, #restored, .field.set") !== null;
+let shownPane = "";
 
-/**
- * @param {string} op the button to press
- * @param {AbortSignal} [signal]
- */
-function post(op, signal) {
-  const body = new URLSearchParams({ op });
-  for (const [name, value] of new FormData(form)) {
-    // An empty text area is sent all the same, so that it stays one.
-    if (value !== "" || name.endsWith(":lines")) body.append(name, String(value));
-  }
-  return fetch(form.action, { method: "POST", body, signal });
-}
-
-/** @param {string} control */
-function isTouched(control) {
-  return showAll || [...touched].some((name) => name === control || name.startsWith(control + "/"));
+/** @param {Finding} finding */
+function isDue({ scope }) {
+  return showAll || [...touched].some((name) => name === scope || name.startsWith(scope + "/"));
 }
 
 /** @param {Finding[]} findings */
 function showFindings(findings) {
   for (const old of form.querySelectorAll(".findings > p")) old.remove();
   for (const input of form.querySelectorAll("[aria-invalid]")) input.removeAttribute("aria-invalid");
-  for (const finding of findings.filter(({ control }) => isTouched(control))) {
+  for (const finding of findings.filter(isDue)) {
     const line = Object.assign(document.createElement("p"), { className: finding.severity, textContent: finding.message });
     document.getElementById(finding.control + ":findings")?.append(line);
     const input = document.getElementById(finding.control);
     if (finding.severity === "error" && input?.matches("input, select, textarea")) input.ariaInvalid = "true";
   }
-}
-
-async function check() {
-  const { signal } = checking;
-  try {
-    const response = await post("check", signal);
-    if (!response.ok) throw new Error(response.statusText);
-    /** @type {{findings: Finding[], pane: string}} */
-    const answer = await response.json();
-    const scrolled = pane.querySelector(".code")?.scrollTop ?? 0;
-    pane.innerHTML = answer.pane;
-    pane.querySelector(".code")?.scrollTo(0, scrolled);
-    pane.classList.remove("stale");
-    showFindings(answer.findings);
-  } catch {
-    if (!signal.aborted) pane.classList.add("stale");
+  for (const link of form.querySelectorAll("#summary li a")) {
+    link.classList.toggle("done", !findings.some(({ message }) => message === link.textContent));
   }
 }
 
-/** Aborting the check under way keeps a late answer from replacing a newer one. */
-function checkSoon() {
-  checking.abort();
-  checking = new AbortController();
-  clearTimeout(timer);
-  timer = setTimeout(check, debounceMs);
-}
-
-/**
- * @param {ParentNode} root
- * @param {string} name
- */
-function findControl(root, name) {
-  return root.querySelector(`[data-control="${CSS.escape(name)}"]`);
-}
-
-/**
- * Adds or removes a row, replacing only its list.
- * @param {HTMLButtonElement} button
- */
-async function changeRows(button) {
-  const [verb, target] = button.value.split(":");
-  const name = verb === "remove" ? target.slice(0, target.lastIndexOf("/")) : target;
-  const current = findControl(form, name);
-  // The list is about to be replaced, so nothing may be typed into it meanwhile.
-  current?.toggleAttribute("inert", true);
-  const page = await post(button.value).then((response) => response.text(), () => "");
-  const fresh = findControl(new DOMParser().parseFromString(page, "text/html"), name);
-  if (!current || !fresh) {
-    current?.removeAttribute("inert");
-    button.dataset.plain = "";
-    form.requestSubmit(button);
-    return;
+/** @param {Answer} answer */
+function markControls(answer) {
+  const [set, dormant] = [new Set(answer.set), new Set(answer.dormant)];
+  for (const control of form.querySelectorAll("[data-control]")) {
+    const name = control.getAttribute("data-control") ?? "";
+    const typed = !name.startsWith("spec") && /** @type {HTMLInputElement} */ (byId(name)).value !== "";
+    control.classList.toggle("set", set.has(name) || typed);
+    control.classList.toggle("dormant", dormant.has(name));
   }
-  current.replaceWith(fresh);
-  const focus = /** @type {HTMLElement | null} */ (fresh.querySelector("[autofocus]"));
-  const first = focus?.matches("strong") ? focus.closest(".row")?.querySelector(".field :is(input, select, textarea)") : null;
-  /** @type {HTMLElement | null} */ (first ?? focus)?.focus();
-  focus?.removeAttribute("autofocus");
-  for (const old of touched) if (verb === "remove" && old.startsWith(name + "/")) touched.delete(old);
-  checkSoon();
+  for (const link of form.querySelectorAll(".outline a")) {
+    const part = byId(link.getAttribute("href")?.slice(1) ?? "");
+    const own = [...part.querySelectorAll(":scope > [data-control], :scope > .more > [data-control]")];
+    const marks = {
+      set: part.querySelector("[data-control].set") !== null,
+      wrong: part.querySelector(".findings .error") !== null,
+      dormant: own.length > 0 && own.every((control) => control.matches(".dormant")),
+    };
+    for (const [mark, on] of Object.entries(marks)) for (const element of [link, part]) element.classList.toggle(mark, on);
+  }
 }
 
-/**
- * Turns a one-line text box into a text area.
- * @param {HTMLInputElement} input
- */
-function useLines(input) {
-  const area = document.createElement("textarea");
-  for (const { name, value } of input.attributes) area.setAttribute(name, value);
-  Object.assign(area, { name: input.name.replace(/:text$/, ":lines"), value: input.value, className: "mono" });
-  const { selectionStart, selectionEnd } = input;
-  input.parentElement?.querySelector('button[value^="lines:"]')?.remove();
-  input.replaceWith(area);
-  area.focus();
-  area.setSelectionRange(selectionStart, selectionEnd);
-  return area;
+/** @param {Answer["pickers"]} pickers */
+function offerNames(pickers) {
+  for (const [kind, names] of Object.entries(pickers)) {
+    const list = document.getElementById("names:" + kind);
+    if (list instanceof HTMLDataListElement && [...list.options].map((option) => option.value).join() !== names.join()) {
+      list.replaceChildren(...names.map((name) => new Option("", name)));
+    }
+  }
 }
 
-/** @param {Event} event */
-function touch(event) {
-  const control = /** @type {Element} */ (event.target).closest("[data-control]");
-  if (control instanceof HTMLElement) touched.add(control.dataset.control);
-  checkSoon();
+/** @param {string} html */
+function showPane(html) {
+  if (html === shownPane) return;
+  const scrolled = pane.querySelector(".code")?.scrollTop ?? 0;
+  pane.innerHTML = shownPane = html;
+  if (scrolled > 0) pane.querySelector(".code")?.scrollTo(0, scrolled);
 }
 
-form.addEventListener("input", touch);
-
-form.addEventListener("submit", (event) => {
-  const button = event.submitter;
-  if (!(button instanceof HTMLButtonElement) || !button.value.includes(":") || "plain" in button.dataset) return;
-  event.preventDefault();
-  const input = button.closest(".value")?.querySelector("input");
-  if (input) useLines(input);
-  else void changeRows(button);
+const checkSoon = keepChecked(form, (status, body) => {
+  const expired = status === 403;
+  byId("expired").hidden = !expired;
+  byId("offline").hidden = expired || status === 200;
+  pane.classList.toggle("stale", status !== 200);
+  byId("draft").textContent = "";
+  if (status !== 200) return;
+  /** @type {Answer} */
+  const answer = JSON.parse(body);
+  showPane(answer.pane);
+  showFindings(answer.findings);
+  markControls(answer);
+  offerNames(answer.pickers);
+  byId("draft").textContent = answer.draft;
 });
 
-// A one-line box would drop the line breaks of pasted text without a word.
-form.addEventListener("paste", (event) => {
-  const text = event.clipboardData?.getData("text/plain") ?? "";
-  const input = event.target;
-  if (!(input instanceof HTMLInputElement) || !input.name.endsWith(":text") || !text.trimEnd().includes("\n")) return;
-  event.preventDefault();
-  const area = useLines(input);
-  area.setRangeText(text, area.selectionStart, area.selectionEnd, "end");
-  area.dispatchEvent(new Event("input", { bubbles: true }));
+form.addEventListener("input", (event) => {
+  const input = /** @type {HTMLInputElement} */ (event.target);
+  const name = input.closest("[data-control]")?.getAttribute("data-control");
+  if (!name) return;
+  touched.add(name);
+  form.querySelector(`[data-echo="${CSS.escape(name)}"]`)?.replaceChildren(input.value);
 });
 
-document.addEventListener("focusin", closeMenus);
-document.addEventListener("click", closeMenus);
+// Help unfolds for good. If it folded again, the page would move under the next click.
+form.addEventListener("focusin", ({ target }) => {
+  const name = /** @type {Element} */ (target).closest("[data-control]")?.getAttribute("data-control");
+  document.getElementById(name + ":help")?.classList.add("whole");
+});
+form.addEventListener("click", ({ target }) => /** @type {Element} */ (target).closest(".parts .help")?.classList.add("whole"));
 
-/** @param {Event} event */
-function closeMenus(event) {
-  for (const menu of form.querySelectorAll(".menu[open]")) {
-    if (!menu.contains(/** @type {Node} */ (event.target))) menu.removeAttribute("open");
+// A whole manifest replaces the one in the box, instead of being inserted into it.
+form.addEventListener("paste", ({ target, clipboardData }) => {
+  const text = clipboardData?.getData("text/plain") ?? "";
+  if (target instanceof HTMLTextAreaElement && target.id === "manifest" && /^apiVersion:/m.test(text) && /^kind:/m.test(text)) target.select();
+});
+
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    byId("review").click();
   }
-}
+});
 
-export {};
+byId("copy").addEventListener("click", async () => {
+  const manifest = pane.querySelector(".code")?.textContent;
+  if (!manifest) return;
+  await navigator.clipboard.writeText(manifest);
+  byId("copy").textContent = "Copied";
+  setTimeout(() => (byId("copy").textContent = "Copy"), 2000);
+});
+
+enableRows(form, (list) => {
+  for (const name of touched) if (name.startsWith(list + "/")) touched.delete(name);
+  checkSoon();
+});
+enableFinding(form);
+for (const element of form.querySelectorAll(".scripted")) element.removeAttribute("hidden");
+// Browsers offer the clipboard only over HTTPS and on loopback.
+byId("copy").hidden = !navigator.clipboard;

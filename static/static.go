@@ -1,4 +1,4 @@
-// Package static holds the stylesheet, the scripts and the icon.
+// Package static holds the stylesheets, the scripts and the icon.
 package static
 
 import (

@@ -37,6 +37,10 @@ func roundTrip(t *testing.T, kind *schemas.Kind, spec manifest.Object, options f
 		if f, err = form.Parse(kind, posted(t, f, options)); err != nil {
 			return err.Error()
 		}
+		// A draft, and the review page, carry the form as its Values.
+		if f, err = form.Parse(kind, f.Values()); err != nil {
+			return err.Error()
+		}
 		if got, findings := f.Spec(); !findings.Valid() || !manifest.Equal(spec, got) {
 			return fmt.Sprint(findings.List, cmp.Diff(spec, got))
 		}

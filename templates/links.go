@@ -3,6 +3,7 @@ package templates
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 	"time"
@@ -19,19 +20,53 @@ func RequestPath(id string) string { return "/requests/" + url.PathEscape(id) }
 
 // ResourcePath is the address of a resource's page, or of one below it such as "/edit".
 func ResourcePath(r plan.Resource, below string) string {
+	return resourceFolder(r) + below + "?" + resourceQuery(r).Encode()
+}
+
+func resourceFolder(r plan.Resource) string {
+	return "/resources/" + url.PathEscape(r.Target) + "/" + url.PathEscape(r.Kind) + "/" + url.PathEscape(r.Name)
+}
+
+func resourceQuery(r plan.Resource) url.Values {
 	query := url.Values{"path": {r.Path}}
 	if r.Namespace != "" {
 		query.Set("namespace", r.Namespace)
 	}
-	return "/resources/" + url.PathEscape(r.Target) + "/" + url.PathEscape(r.Kind) + "/" + url.PathEscape(r.Name) + below + "?" + query.Encode()
+	return query
 }
 
 func newPath(kind *schemas.Kind) string {
 	return "/new/" + url.PathEscape(kind.Kind) + "?apiVersion=" + url.QueryEscape(kind.APIVersion)
 }
 
-// MetadataName is the form's name for a label or annotation.
-func MetadataName(section, key string) string { return section + "/" + url.PathEscape(key) }
+func promotePath(source, to plan.Resource) string {
+	return ResourcePath(source, "/promote") + "&" + url.Values{"to": {to.Target}, "toPath": {to.Path}, "toNamespace": {to.Namespace}}.Encode()
+}
+
+// copying is the form that takes a resource's values into a target: that of existing or, if that is nil, a new one.
+func copying(source plan.Resource, target string, existing *plan.Resource) (string, url.Values) {
+	path, query := "/new/"+url.PathEscape(source.Kind), url.Values{"apiVersion": {source.APIVersion}, "target": {target}}
+	if existing != nil {
+		path, query = resourceFolder(*existing)+"/edit", resourceQuery(*existing)
+	} else if target != source.Target {
+		query.Set("name", source.Name)
+	}
+	maps.Copy(query, url.Values{"from": {source.Target}, "fromName": {source.Name}, "fromPath": {source.Path}, "fromNamespace": {source.Namespace}})
+	return path, query
+}
+
+func duplicatePath(r plan.Resource) string {
+	path, query := copying(r, r.Target, nil)
+	return path + "?" + query.Encode()
+}
+
+// classIf returns a text, such as a class, only if a condition holds.
+func classIf(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
 
 // webLink returns an address from outside only if it is a web page's.
 func webLink(address string) string {

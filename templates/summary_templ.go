@@ -147,7 +147,7 @@ func changes(intent request.Intent, summary request.Summary) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = composedCards(summary.Compositions).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = composedCards(intent, summary.Compositions).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -32,6 +32,8 @@ type Config struct {
 	Source    string                 `json:"source"`
 	Schemas   []SchemaSource         `json:"schemas"`
 	Hints     map[string]string      `json:"hints"`
+	Presets   []Preset               `json:"presets"`
+	Brand     Brand                  `json:"brand"`
 	Admins    []string               `json:"admins"`
 	Variables map[string]string      `json:"variables"`
 	Targets   []*Target              `json:"targets"`
@@ -46,6 +48,21 @@ type SchemaSource struct {
 	Path string      `json:"path"`
 	Pins string      `json:"pins"`
 	Git  *source.Git `json:"git"`
+}
+
+// Preset is an example manifest that a new resource can start from.
+type Preset struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Path        string `json:"path"`
+}
+
+// Brand is how the portal presents itself. Each part is optional.
+type Brand struct {
+	Title string `json:"title"`
+	// Logo is an image in the repository, and Accent a colour written as #rrggbb.
+	Logo   string `json:"logo"`
+	Accent string `json:"accent"`
 }
 
 // Parse reads claimdesk.yaml.
@@ -67,8 +84,14 @@ func Parse(data []byte) (*Config, error) {
 // ParseHints reads a file of presentation hints.
 func ParseHints(name string, data []byte) (form.Hints, error) {
 	var hints form.Hints
-	_, err := decode(name, data, hintsSchema, &hints)
-	return hints, err
+	source, err := decode(name, data, hintsSchema, &hints)
+	if err != nil {
+		return hints, err
+	}
+	for key, err := range hints.Compile() {
+		source.failf(manifest.Keys("fields", key, "showWhen"), "%v", err)
+	}
+	return hints, source.err()
 }
 
 func (c *Config) cleanPaths(source *document) {
@@ -95,6 +118,12 @@ func (c *Config) cleanPaths(source *document) {
 		default:
 			c.Schemas[i].Path = clean(at.Key("path"), schemas.Path)
 		}
+	}
+	for i, preset := range c.Presets {
+		c.Presets[i].Path = clean(manifest.Keys("presets").Item(i).Key("path"), preset.Path)
+	}
+	if c.Brand.Logo != "" {
+		c.Brand.Logo = clean(manifest.Keys("brand", "logo"), c.Brand.Logo)
 	}
 	for kind, name := range c.Hints {
 		c.Hints[kind] = clean(manifest.Keys("hints", kind), name)

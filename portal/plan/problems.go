@@ -29,7 +29,7 @@ func (s *Snapshot) SchemaProblems() []Problem {
 }
 
 func (s *Snapshot) findProblems() []Problem {
-	problems := slices.Concat(s.hints().problems, s.SchemaProblems())
+	problems := slices.Concat(s.hints().problems, s.SchemaProblems(), s.presetProblems())
 	add := func(path, format string, args ...any) {
 		problems = append(problems, Problem{path, fmt.Sprintf(format, args...)})
 	}
@@ -68,11 +68,15 @@ func (s *Snapshot) findProblems() []Problem {
 	}
 	for kind, name := range s.Config.Hints {
 		checkKinds("A hints entry", kind)
+		checkKinds("A picker in "+name, s.Hints(kind).Pickers()...)
 		if versions := s.Catalog.Named(kind); len(versions) > 0 {
 			for _, field := range s.Hints(kind).Stale(versions[0]) {
 				add(name, "There is a hint for %s, but %s has no such field.", field, kind)
 			}
 		}
+	}
+	if _, err := s.Logo(); err != nil && s.Config.Brand.Logo != "" {
+		add(config.FileName, "The logo cannot be shown: %v.", err)
 	}
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))

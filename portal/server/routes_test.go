@@ -62,6 +62,11 @@ func routes() map[string]route {
 		"POST /resources/:target/:kind/:name/edit":   {owners, "op=check"},
 		"GET /resources/:target/:kind/:name/delete":  {owners, ""},
 		"POST /resources/:target/:kind/:name/delete": {owners, "op=submit&confirm=one&digest=DELETE"},
+		"GET /resources/:target/:kind/:name/compare": {team, ""},
+		"GET /resources/:target/:kind/:name/promote": {owners, "to=dev"},
+		"POST /drafts/discard":                       {everyone, "draft=none"},
+		"GET /brand/logo":                            {"", ""},
+		"GET /brand/theme.css":                       {public, "accent=ff0000"},
 		"GET /requests/:id":                          {team, ""},
 		"POST /requests/:id":                         {reviewers, "op=approve&digest=DIGEST"},
 		"GET /requests/:id/amend":                    {"dev-a", ""},
@@ -120,7 +125,7 @@ func call(p *Portal, role, method, path, body string) (int, string) {
 		browser = p.SignIn(role)
 	}
 	if method == http.MethodGet {
-		page := browser.Open(path)
+		page := browser.Open(path + "?" + body)
 		return page.Status, page.Body
 	}
 	values, _ := url.ParseQuery(body)

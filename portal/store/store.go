@@ -1,4 +1,4 @@
-// Package store keeps requests, the audit log and sessions in SQLite or PostgreSQL.
+// Package store keeps requests, the audit log, drafts and sessions in SQLite or PostgreSQL.
 // A request and its events are saved together or not at all, and the audit log only grows.
 package store
 

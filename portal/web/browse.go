@@ -30,6 +30,9 @@ func (w *Web) home(v *visit) error {
 		return err
 	}
 	view.Resources, view.Outages = inventory.Page, inventory.Outages
+	if view.Drafts, err = w.Portal.Drafts(v.Request.Context(), v.user); err != nil {
+		return err
+	}
 	if problems, err := w.Portal.Problems(v.user); err == nil {
 		view.Problems = len(problems)
 	}
@@ -40,7 +43,13 @@ func (w *Web) gallery(v *visit) error {
 	offers := slices.DeleteFunc(v.snapshot.Offers(v.user), func(offer plan.Offer) bool { return len(offer.Targets) == 0 })
 	// Each kind is shown once, in its preferred version. Its form links to the others.
 	offers = slices.CompactFunc(offers, func(a, b plan.Offer) bool { return a.Kind.Kind == b.Kind.Kind && a.Kind.Group == b.Kind.Group })
-	return v.show(templates.Gallery(templates.GalleryView{Frame: v.frame("New resource", templates.New), Offers: offers, Lacking: v.snapshot.Lacking()}))
+	view := templates.GalleryView{Frame: v.frame("New resource", templates.New), Words: v.Query("q"), Lacking: v.snapshot.Lacking()}
+	for _, offer := range offers {
+		if card := (templates.Card{Offer: offer, Presets: v.snapshot.Presets(offer.Kind)}); card.Matches(view.Words) {
+			view.Cards = append(view.Cards, card)
+		}
+	}
+	return v.show(templates.Gallery(view))
 }
 
 func (w *Web) resources(v *visit) error {
@@ -91,6 +100,9 @@ func (w *Web) resource(v *visit) error {
 	view := templates.ResourceView{
 		Frame: v.frame(detail.Name, templates.Resources), Detail: detail.Detail, Status: detail.Status,
 		MayChange: v.snapshot.MayChange(v.user, detail.Target, v.kindOf(detail.Resource)),
+	}
+	if kind := v.kindOf(detail.Resource); kind != nil && !detail.Encrypted {
+		view.MayCopy = len(v.snapshot.TargetsFor(v.user, kind)) > 0
 	}
 	if view.History, err = w.Portal.History(v.Request.Context(), v.user, v.address()); err != nil {
 		return err

@@ -3,9 +3,11 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/config"
@@ -17,7 +19,8 @@ import (
 	"github.com/claimdesk/claimdesk/templates"
 )
 
-// editor is one visit to the form of a create, update or amendment. All that it knows is in the posted form.
+// editor is one visit to the form of a create, update or amendment. All that it knows is in the posted form,
+// or in the draft that was made of one.
 type editor struct {
 	*Web
 	visit   *visit
@@ -27,8 +30,13 @@ type editor struct {
 	existing *plan.Detail
 	amending string
 
-	change   plan.Change
-	form     *form.Form
+	change plan.Change
+	form   *form.Form
+	// text is what the YAML view holds, or nil while the form is in view.
+	text *text
+	// origin says where the values came from, if not from the user or the resource itself.
+	origin   string
+	draft    templates.DraftState
 	findings schemas.Findings
 	// planned is nil where the change was refused outright.
 	planned *plan.Plan
@@ -36,89 +44,127 @@ type editor struct {
 
 // run answers the button that was pressed.
 func (e *editor) run() error {
-	op := e.visit.field("op")
-	if e.visit.posted() {
-		if err := e.read(); err != nil {
-			return err
-		}
+	v, op := e.visit, e.visit.field("op")
+	if op == "discard" {
+		return e.discardDraft()
 	}
-	if !slices.ContainsFunc(e.targets, func(t *config.Target) bool { return t.Name == e.change.Target }) && e.visit.field("target") == "" {
-		e.change.Target = e.targets[0].Name
+	if err := e.load(); err != nil {
+		return err
+	}
+	// Enter searches from the search box, and reviews from anywhere else.
+	if op == "enter" && v.field("find") == "" || !v.posted() && !e.draft.Restored && v.Query("review") != "" {
+		op = "review"
+	}
+	if op == "find" {
+		return e.find()
 	}
 	focus := ""
-	if !slices.Contains([]string{"", "check", "review", "submit"}, op) {
+	if strings.Contains(op, ":") {
 		var err error
 		if focus, err = e.form.Apply(op); err != nil {
 			return refusal.New(refusal.Malformed, "The form cannot be read: %v.", err)
 		}
 	}
 	findings := e.preview()
+	if v.posted() {
+		e.saveDraft()
+	}
 	switch {
 	case op == "check":
 		return e.check(findings)
 	case op == "review" || op == "submit":
 		return e.review(findings, op == "submit")
-	case e.planned != nil && len(e.planned.Secrets) > 0:
+	case op == "download" && e.readable() && e.planned != nil && !e.holdsSecret():
+		return e.download()
+	case op == "download" || e.holdsSecret() || (op == "yaml" || op == "form") && !e.readable():
 		e.findings = findings
+	case op == "yaml":
+		e.showText()
+	case op == "form":
+		e.showForm()
 	}
 	return e.show(http.StatusOK, focus)
 }
 
-// fill puts a resource's values into the form.
-func (e *editor) fill(object manifest.Object) {
-	e.form = form.New(e.kind, manifest.Mapping(object, "spec"))
-	e.eachMetadataKey(func(section, key string, values map[string]*string) {
-		if value, isText := manifest.Get(object, "metadata", section, key).(string); isText {
-			values[key] = &value
-		}
-	})
-}
-
-// eachMetadataKey empties the change's labels and annotations, and visits each key that the form offers.
-func (e *editor) eachMetadataKey(visit func(section, key string, values map[string]*string)) {
-	e.change.Labels, e.change.Annotations = map[string]*string{}, map[string]*string{}
-	for _, key := range e.metadataKeys() {
-		visit("labels", key, e.change.Labels)
-		visit("annotations", key, e.change.Annotations)
-	}
-}
-
-func (e *editor) metadataKeys() []string {
-	var keys []string
-	for _, target := range e.targets {
-		keys = append(keys, target.Metadata...)
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func (e *editor) read() error {
+// load reads what was posted, or else the user's draft of this form.
+func (e *editor) load() error {
 	v := e.visit
 	var err error
-	if e.form, err = form.Parse(e.kind, v.Request.PostForm); err != nil {
+	if v.posted() {
+		err = e.read(v.Request.PostForm)
+	} else {
+		err = e.restoreDraft()
+	}
+	if !slices.ContainsFunc(e.targets, func(t *config.Target) bool { return t.Name == e.change.Target }) && v.field("target") == "" {
+		e.change.Target = e.targets[0].Name
+	}
+	return err
+}
+
+func (e *editor) read(values url.Values) error {
+	e.change.Description = unixLines(values.Get("description"))
+	if e.existing != nil {
+		e.change.Revision = values.Get("revision")
+	} else {
+		e.change.Name, e.change.Target = values.Get("name"), cmp.Or(values.Get("target"), e.change.Target)
+	}
+	if values.Has("manifest") {
+		e.readText(unixLines(values.Get("manifest")))
+		return nil
+	}
+	var err error
+	if e.form, err = form.Parse(e.kind, values); err != nil {
 		return refusal.New(refusal.Malformed, "The form cannot be read: %v.", err)
 	}
-	e.change.Description = v.text("description")
-	if e.existing != nil {
-		e.change.Revision = v.field("revision")
-	} else {
-		e.change.Name, e.change.Target = v.field("name"), cmp.Or(v.field("target"), e.change.Target)
-	}
-	e.eachMetadataKey(func(section, key string, values map[string]*string) {
-		// Only what was edited is sent: a box cannot show every value, such as an empty one.
-		name := templates.MetadataName(section, key)
-		if value := v.text(name); value != v.text(name+":was") {
-			if values[key] = nil; value != "" {
-				values[key] = &value
-			}
-		}
-	})
+	e.readMetadata(values)
 	return nil
 }
 
+// values is what read would take the editor's state from again.
+func (e *editor) values() url.Values {
+	values := url.Values{"revision": {e.change.Revision}, "target": {e.change.Target}, "description": {e.change.Description}}
+	if e.text != nil {
+		values.Set("manifest", e.text.yaml)
+		return values
+	}
+	values.Set("name", e.change.Name)
+	maps.Copy(values, e.form.Values())
+	for _, field := range e.metadata() {
+		values.Set(field.Name(), field.Value)
+	}
+	return values
+}
+
+// original is the spec that is being edited, or nil.
+func (e *editor) original() manifest.Object {
+	if e.existing == nil {
+		return nil
+	}
+	return e.existing.Spec
+}
+
+func (e *editor) followHints() []schemas.Finding {
+	return e.form.Follow(e.visit.snapshot.Hints(e.kind.Kind), e.original())
+}
+
+// readable reports whether all that was typed has become values, right or wrong.
+func (e *editor) readable() bool {
+	_, findings := e.form.Spec()
+	return findings.Valid() && (e.text == nil || e.text.findings.Valid())
+}
+
+func (e *editor) holdsSecret() bool { return e.planned != nil && len(e.planned.Secrets) > 0 }
+
 // preview plans what the form holds, and returns all that is wrong with it.
 func (e *editor) preview() schemas.Findings {
+	warnings := e.followHints()
 	spec, findings := e.form.Spec()
+	if e.text != nil {
+		if findings.Join(e.text.findings); !findings.Valid() {
+			return findings
+		}
+	}
+	findings.Add(warnings...)
 	e.change.Spec = spec
 	planned, err := e.Portal.Preview(e.visit.Request.Context(), e.visit.user, e.change)
 	if err != nil {
@@ -137,9 +183,10 @@ func (e *editor) review(findings schemas.Findings, confirmed bool) error {
 	v := e.visit
 	var notice string
 	// A second click on a change that has landed no longer plans, so the idempotency key gets the first word.
-	if _, unreadable := e.form.Spec(); confirmed && unreadable.Valid() {
+	if confirmed && e.readable() {
 		id, refused := e.submit()
 		if refused == nil {
+			e.forgetDraft()
 			return v.goTo(templates.RequestPath(id))
 		}
 		notice = refused.Message
@@ -150,19 +197,16 @@ func (e *editor) review(findings schemas.Findings, confirmed bool) error {
 		}
 	}
 	if e.findings = findings; !findings.Valid() {
-		if e.planned != nil && len(e.planned.Conflicts) > 0 && len(e.planned.Secrets) == 0 {
+		if e.planned != nil && len(e.planned.Conflicts) > 0 && !e.holdsSecret() {
 			// Both values are now shown, so the next attempt may replace the other person's.
 			e.change.Revision = e.existing.Revision
 			e.fill(e.planned.After)
+			e.text = nil
 		}
 		return e.show(http.StatusUnprocessableEntity, "")
 	}
-	values := url.Values{}
-	for name, posted := range v.Request.PostForm {
-		if !slices.Contains([]string{"csrf", "op", "digest", "key", "description"}, name) && posted[0] != "" {
-			values[name] = posted
-		}
-	}
+	values := e.values()
+	values.Del("description")
 	return e.confirm(values, notice)
 }
 
@@ -173,7 +217,7 @@ func (e *editor) confirm(values url.Values, notice string) error {
 	}
 	return render(e.visit.Context, status, templates.Confirm(templates.ConfirmView{
 		Frame: e.visit.frame(e.planned.Intent.Title(), e.section()), Action: e.visit.Request.URL.RequestURI(), Intent: e.planned.Intent,
-		Summary: e.planned.Summary(), Findings: e.findings, Digest: e.planned.Digest(), Key: rand.Text(), Values: values, Notice: notice, Back: e.back(),
+		Summary: e.planned.Summary(), Findings: e.findings, Digest: e.planned.Digest(), Key: rand.Text(), Values: values, Notice: notice, Back: e.back(), Origin: e.origin,
 	}))
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/claimdesk/claimdesk/manifest"
@@ -16,17 +17,96 @@ func (w *Web) create(v *visit) error {
 	if err := v.snapshot.Unavailable(v.Param("kind")); err != nil {
 		return err
 	}
-	versions := v.snapshot.Catalog.Named(v.Param("kind"))
-	i := slices.IndexFunc(versions, func(kind *schemas.Kind) bool {
-		return (v.Query("apiVersion") == "" || v.Query("apiVersion") == kind.APIVersion) && len(v.snapshot.TargetsFor(v.user, kind)) > 0
-	})
-	if i < 0 {
+	kind := v.requestedKind()
+	if kind == nil {
 		return refusal.New(refusal.NotFound, "None of your targets takes a kind named %.80q.", v.Param("kind"))
 	}
-	kind := versions[i]
 	e := &editor{Web: w, visit: v, kind: kind, targets: v.snapshot.TargetsFor(v.user, kind), form: form.New(kind, nil)}
-	e.change = plan.Change{Action: request.Create, Target: v.Query("target"), APIVersion: kind.APIVersion, Kind: kind.Kind}
+	e.change = plan.Change{Action: request.Create, Target: v.Query("target"), APIVersion: kind.APIVersion, Kind: kind.Kind, Name: v.Query("name")}
+	return e.start()
+}
+
+// requestedKind is the version that the address names. If that is no longer served, it is another of its group,
+// so that a draft outlives it.
+func (v *visit) requestedKind() *schemas.Kind {
+	asked := manifest.Identity{APIVersion: v.Query("apiVersion")}
+	var found *schemas.Kind
+	for _, kind := range v.snapshot.Catalog.Named(v.Param("kind")) {
+		fits := kind.APIVersion == asked.APIVersion || found == nil && (asked.APIVersion == "" || kind.Group == asked.Group())
+		if fits && len(v.snapshot.TargetsFor(v.user, kind)) > 0 {
+			found = kind
+		}
+	}
+	return found
+}
+
+// start runs a form that may open with values from elsewhere: a preset, another resource or an earlier version.
+func (e *editor) start() error {
+	var err error
+	switch v := e.visit; {
+	case v.posted():
+	case v.Query("preset") != "" && e.existing == nil:
+		err = e.fromPreset(v.Query("preset"))
+	case v.Query("from") != "":
+		err = e.fromResource(plan.Address{Target: v.Query("from"), Kind: e.kind.Kind, Name: v.Query("fromName"), Path: v.Query("fromPath"), Namespace: v.Query("fromNamespace")})
+	case v.Query("restore") != "" && e.existing != nil:
+		err = e.fromHistory(v.Query("restore"))
+	}
+	if err != nil {
+		return err
+	}
 	return e.run()
+}
+
+func (e *editor) fromPreset(name string) error {
+	presets := e.visit.snapshot.Presets(e.kind)
+	i := slices.IndexFunc(presets, func(preset plan.Preset) bool { return preset.Name == name })
+	if i < 0 {
+		return refusal.New(refusal.NotFound, "%s has no preset named %.80q.", e.kind.Kind, name)
+	}
+	e.borrow(presets[i].Object)
+	e.origin = "Started from the preset “" + name + "”."
+	return nil
+}
+
+// fromResource copies a resource into a new one, or the chosen fields of it into an existing one.
+func (e *editor) fromResource(at plan.Address) error {
+	source, err := e.readableResource(e.visit, at)
+	if err != nil {
+		return err
+	}
+	if e.origin = "The values come from " + source.Name + " in " + source.Target + "."; e.existing == nil {
+		e.borrow(contentOf(&source))
+	} else {
+		e.form = form.New(e.kind, plan.Carry(source.Spec, e.existing.Spec, e.visit.QueryArray("take")))
+	}
+	return nil
+}
+
+func (e *editor) fromHistory(commit string) error {
+	earlier, err := e.Portal.Earlier(e.visit.Request.Context(), e.visit.user, e.visit.address(), commit)
+	if err != nil {
+		return err
+	}
+	e.borrow(earlier)
+	e.origin = fmt.Sprintf("The values are those of commit %.8s.", commit)
+	return nil
+}
+
+func (w *Web) readableResource(v *visit, at plan.Address) (plan.Detail, error) {
+	detail, err := w.Portal.Resource(v.user, at)
+	if err == nil && detail.Encrypted {
+		err = refusal.New(refusal.Conflict, "%s is encrypted with SOPS, so its values cannot be copied.", detail.Name)
+	}
+	return detail, err
+}
+
+// contentOf is the part of a resource that a form can change. The resource may be nil.
+func contentOf(r *plan.Detail) manifest.Object {
+	if r == nil {
+		return nil
+	}
+	return manifest.Object{"spec": r.Spec, "metadata": manifest.Object{"labels": r.Labels, "annotations": r.Annotations}}
 }
 
 func (w *Web) update(v *visit) error {
@@ -34,7 +114,7 @@ func (w *Web) update(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return e.run()
+	return e.start()
 }
 
 func (w *Web) editorOf(v *visit, action request.Action, at plan.Address) (*editor, error) {
@@ -57,7 +137,7 @@ func (w *Web) editorOf(v *visit, action request.Action, at plan.Address) (*edito
 	}
 	if action == request.Update {
 		e.change.Revision = detail.Revision
-		e.fill(manifest.Object{"spec": detail.Spec, "metadata": manifest.Object{"labels": detail.Labels, "annotations": detail.Annotations}})
+		e.fill(contentOf(&detail))
 	}
 	return e, nil
 }

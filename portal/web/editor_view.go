@@ -1,7 +1,11 @@
 package web
 
 import (
+	"cmp"
+	"fmt"
+	"mime"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,33 +33,38 @@ func (e *editor) back() string {
 	return "/new"
 }
 
-// locate names the control that a finding belongs beside, or gives "" for one about the whole resource.
-func (e *editor) locate(path manifest.Path) string {
+// place finds the control that a finding belongs beside. One about the whole resource has none.
+func (e *editor) place(finding schemas.Finding) templates.PlacedFinding {
+	placed, at := templates.PlacedFinding{Message: finding.Message, Severity: finding.Severity}, finding.Path
+	if len(at) > 2 {
+		placed.Path = fmt.Sprintf("%.200s", at[1:])
+	}
 	switch {
-	case slices.Equal(path, manifest.Keys("metadata", "name")) && e.existing == nil:
-		return "name"
-	case len(path) == 3 && path[0].Key == "metadata" && slices.Contains(e.metadataKeys(), path[2].Key):
-		return templates.MetadataName(path[1].Key, path[2].Key)
-	case len(path) > 1:
-		if name := e.form.Locate(path); strings.Contains(name, "/") {
-			return name
+	case e.text != nil:
+		placed.Control = "manifest"
+	case slices.Equal(at, manifest.Keys("metadata", "name")) && e.existing == nil:
+		placed.Control = "name"
+	case len(at) == 3 && at[0].Key == "metadata":
+		field := templates.MetadataField{Section: at[1].Key, Key: at[2].Key}
+		if slices.ContainsFunc(e.metadata(), func(shown templates.MetadataField) bool { return shown.Name() == field.Name() }) {
+			placed.Control = field.Name()
+		}
+	default:
+		if control, scope := e.form.Locate(finding); strings.Contains(control, "/") {
+			placed.Control, placed.Scope = control, scope
 		}
 	}
-	return ""
-}
-
-func (e *editor) placed(findings schemas.Findings) []templates.PlacedFinding {
-	placed := make([]templates.PlacedFinding, len(findings.List))
-	for i, finding := range findings.List {
-		placed[i] = templates.PlacedFinding{Control: e.locate(finding.Path), Message: finding.Message, Severity: finding.Severity}
-	}
+	placed.Scope = cmp.Or(placed.Scope, placed.Control)
 	return placed
 }
 
 func (e *editor) pane(findings schemas.Findings, touched bool) templates.PaneView {
-	pane := templates.PaneView{Findings: e.placed(findings), Touched: touched}
+	pane := templates.PaneView{Findings: []templates.PlacedFinding{}, Touched: touched}
+	for _, finding := range findings.List {
+		pane.Findings = append(pane.Findings, e.place(finding))
+	}
 	if e.planned != nil {
-		pane.Path, pane.Manifest, pane.Cost, pane.Withheld = e.planned.Path, e.planned.Manifest(), e.planned.Cost, len(e.planned.Secrets) > 0
+		pane.Path, pane.Manifest, pane.Cost, pane.Withheld = e.planned.Path, e.planned.Manifest(), e.planned.Cost, e.holdsSecret()
 		pane.Compositions = e.planned.Compositions
 	}
 	return pane
@@ -69,65 +78,77 @@ func (e *editor) check(findings schemas.Findings) error {
 		return err
 	}
 	e.visit.JSON(http.StatusOK, struct {
+		form.State
 		Findings []templates.PlacedFinding `json:"findings"`
 		Pane     string                    `json:"pane"`
-	}{pane.Findings, html.String()})
+		Pickers  map[string][]string       `json:"pickers"`
+		Draft    string                    `json:"draft"`
+	}{e.form.State(), pane.Findings, html.String(), e.pickers(), e.draft.Status})
 	return nil
 }
 
-// forgetSecrets keeps a detected secret from being shown again.
-func (e *editor) forgetSecrets() {
-	if e.planned == nil {
-		return
-	}
-	for _, path := range e.planned.Secrets {
-		switch {
-		case len(path) == 0:
-			e.change.Description, e.planned.Intent.Description = "", ""
-		case len(path) == 3 && path[0].Key == "metadata":
-			delete(e.change.Labels, path[2].Key)
-			delete(e.change.Annotations, path[2].Key)
-		case path[0].Key == "metadata":
-			e.change.Name = ""
-		default:
-			e.form.Erase(path)
-		}
-	}
+// find answers the page's script with the fields that match the search box.
+func (e *editor) find() error {
+	e.followHints()
+	return e.visit.show(templates.Matches(e.visit.field("find"), e.form.Search(e.visit.field("find"), e.options())))
 }
 
-func (e *editor) show(status int, focus string) error {
-	e.forgetSecrets()
+// pickers lists, for each kind that the hints pick from, the names in the chosen target.
+func (e *editor) pickers() map[string][]string {
+	v, names := e.visit, map[string][]string{}
+	for _, kind := range v.snapshot.Hints(e.kind.Kind).Pickers() {
+		names[kind] = v.snapshot.Names(v.user, e.change.Target, kind)
+	}
+	return names
+}
+
+func (e *editor) download() error {
+	name := path.Base(cmp.Or(e.planned.Path, strings.ToLower(e.kind.Kind)+".yaml"))
+	e.visit.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	e.visit.Data(http.StatusOK, "application/yaml", []byte(e.planned.Manifest()))
+	return nil
+}
+
+func (e *editor) title() string {
+	if e.existing != nil {
+		return "Edit " + e.existing.Name
+	}
+	return "New " + e.kind.Kind
+}
+
+func (e *editor) options() form.Options {
 	v := e.visit
-	options := form.Options{Hints: v.snapshot.Hints(e.kind.Kind), Findings: e.findings.List, Admin: v.snapshot.IsAdmin(v.user), Focus: focus}
+	options := form.Options{Findings: e.findings.List, Admin: v.snapshot.IsAdmin(v.user), Original: e.original()}
 	if field, names := v.snapshot.Compositions(e.kind); len(names) > 1 {
 		options.Choices = map[string][]string{field[1:].String(): names}
 	}
+	return options
+}
+
+func (e *editor) show(status int, focus string) error {
+	if e.holdsSecret() {
+		e.erase(e.planned.Secrets)
+	}
+	v := e.visit
 	view := templates.EditorView{
-		Frame: v.frame("New "+e.kind.Kind, e.section()), Action: v.Request.URL.RequestURI(), Back: e.back(), Kind: e.kind, Targets: e.targets,
+		Frame: v.frame(e.title(), e.section()), Action: v.Request.URL.RequestURI(), Back: e.back(), Kind: e.kind, Targets: e.targets,
 		Change: e.change, Pane: e.pane(e.findings, false), Omitted: e.findings.Omitted, Package: v.snapshot.PackageOf(e.kind),
+		Origin: e.origin, Draft: e.draft, Fresh: !v.posted(), OnlySet: v.field("only-set") != "",
 	}
-	stored := manifest.Object{}
-	if e.existing != nil {
-		view.Title, options.Original = "Edit "+e.existing.Name, e.existing.Spec
-		stored = manifest.Object{"labels": e.existing.Labels, "annotations": e.existing.Annotations}
-	} else if e.amending == "" {
+	if e.existing == nil && e.amending == "" {
 		view.Versions = slices.DeleteFunc(slices.Clone(v.snapshot.Catalog.Named(e.kind.Kind)), func(k *schemas.Kind) bool { return k.Group != e.kind.Group })
+		view.Presets = v.snapshot.Presets(e.kind)
 	}
-	for _, key := range e.metadataKeys() {
-		for i, section := range []string{"labels", "annotations"} {
-			field := templates.MetadataField{Section: section, Key: key, Was: manifest.Text(stored, section, key)}
-			if name := templates.MetadataName(section, key); v.posted() && e.change.Revision == v.field("revision") {
-				field.Was = v.text(name + ":was")
-			}
-			field.Value = field.Was
-			if value, edited := []map[string]*string{e.change.Labels, e.change.Annotations}[i][key]; edited {
-				if field.Value = ""; value != nil {
-					field.Value = *value
-				}
-			}
-			view.Metadata = append(view.Metadata, field)
-		}
+	if e.text != nil {
+		view.YAML = &e.text.yaml
+		return render(v.Context, status, templates.Editor(view))
 	}
-	view.Form = e.form.View(options)
+	e.followHints()
+	options := e.options()
+	options.Focus = focus
+	view.Form, view.Metadata, view.Pickers = e.form.View(options), e.metadata(), e.pickers()
+	if v.field("op") == "enter" {
+		view.Find, view.Matches = v.field("find"), e.form.Search(v.field("find"), options)
+	}
 	return render(v.Context, status, templates.Editor(view))
 }

@@ -22,8 +22,10 @@ func (w *Web) requests(v *visit) error {
 	}))
 }
 
-// text reads a text area, whose line ends the browser has made CRLF.
-func (v *visit) text(name string) string { return strings.ReplaceAll(v.field(name), "\r\n", "\n") }
+func (v *visit) text(name string) string { return unixLines(v.field(name)) }
+
+// unixLines undoes a browser's change of a text area's line ends.
+func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 func (w *Web) request(v *visit) error {
 	status, view := http.StatusOK, templates.RequestView{}

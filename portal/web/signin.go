@@ -27,7 +27,8 @@ func (w *Web) continueSignIn(c *gin.Context, location string, err error) {
 		return
 	}
 	w.Log.WarnContext(c.Request.Context(), "sign in", "error", err)
-	status, view := http.StatusUnauthorized, templates.SignInView{Next: "/", Message: "The sign-in was refused. The server's log has the cause."}
+	snapshot, _ := w.Portal.Snapshot() // without one, the page has the default look
+	status, view := http.StatusUnauthorized, templates.SignInView{Brand: brandOf(snapshot), Next: "/", Message: "The sign-in was refused. The server's log has the cause."}
 	if errors.Is(err, auth.ErrSignInExpired) {
 		view.Message = "That sign-in has expired. Please start again."
 	} else if errors.Is(err, auth.ErrIssuerUnavailable) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
@@ -35,6 +36,7 @@ type visit struct {
 	session  auth.Session
 	user     auth.User
 	snapshot *plan.Snapshot
+	arrived  time.Time
 	// live reports that a cluster is connected.
 	live bool
 }
@@ -42,6 +44,8 @@ type visit struct {
 // Register adds the routes.
 func (w *Web) Register(router gin.IRouter) {
 	router.GET(static.Prefix+"*file", gin.WrapH(static.Handler()))
+	router.GET(templates.LogoPath, w.logo)
+	router.GET(templates.ThemePath, w.theme)
 	router.GET("/auth/signin", w.beginSignIn)
 	router.GET(CallbackPath, w.finishSignIn)
 	get := func(path string, page func(*visit) error) { router.GET(path, w.signedIn(page)) }
@@ -55,6 +59,9 @@ func (w *Web) Register(router gin.IRouter) {
 	get("/resources/:target/:kind/:name", w.resource)
 	form("/resources/:target/:kind/:name/edit", w.update)
 	form("/resources/:target/:kind/:name/delete", w.delete)
+	get("/resources/:target/:kind/:name/compare", w.compare)
+	get("/resources/:target/:kind/:name/promote", w.promote)
+	post("/drafts/discard", w.discardDraft)
 	get("/requests", w.requests)
 	form("/requests/:id", w.request)
 	form("/requests/:id/amend", w.amend)
@@ -67,7 +74,7 @@ func (w *Web) Register(router gin.IRouter) {
 func (w *Web) signedIn(page func(*visit) error) gin.HandlerFunc {
 	origins := http.NewCrossOriginProtection()
 	return func(c *gin.Context) {
-		v := &visit{Context: c}
+		v := &visit{Context: c, arrived: time.Now()}
 		err := origins.Check(c.Request)
 		if err != nil {
 			err = refusal.New(refusal.Forbidden, "The form was sent from another site.")
@@ -77,7 +84,7 @@ func (w *Web) signedIn(page func(*visit) error) gin.HandlerFunc {
 		posted := c.Request.Method == http.MethodPost
 		switch {
 		case errors.Is(err, auth.ErrNoSession) && !posted:
-			err = render(c, http.StatusUnauthorized, templates.SignIn(templates.SignInView{Next: c.Request.URL.RequestURI()}))
+			err = render(c, http.StatusUnauthorized, templates.SignIn(templates.SignInView{Brand: brandOf(v.snapshot), Next: c.Request.URL.RequestURI()}))
 		case errors.Is(err, auth.ErrNoSession) || err == nil && posted && !v.session.Allows(c.Request.PostForm.Get("csrf")):
 			err = w.resend(v)
 		case err == nil:
@@ -113,7 +120,7 @@ func (v *visit) field(name string) string { return v.Request.PostForm.Get(name) 
 
 // frame describes what surrounds a page. Section is the navigation entry that it belongs to.
 func (v *visit) frame(title string, section templates.Section) templates.Frame {
-	frame := templates.Frame{Title: title, Section: section, User: v.user, CSRF: v.session.CSRF, Live: v.live}
+	frame := templates.Frame{Brand: brandOf(v.snapshot), Title: title, Section: section, User: v.user, CSRF: v.session.CSRF, Live: v.live}
 	if v.snapshot != nil && v.user.ID != "" {
 		frame.Admin = v.snapshot.IsAdmin(v.user)
 		// With no good config there are no admins, so whoever signs in must be told.
@@ -151,5 +158,5 @@ func (w *Web) fail(v *visit, err error) {
 	}
 	title := cmp.Or(map[int]string{http.StatusForbidden: "Not allowed", http.StatusNotFound: "Not found"}[status], "That did not work")
 	// A page that cannot be written has nobody left to read it.
-	_ = render(v.Context, status, templates.Error(templates.ErrorView{Frame: v.frame(title, ""), Message: refused.Message}))
+	_ = render(v.Context, status, templates.Error(templates.ErrorView{Frame: v.frame(title, ""), Status: status, Message: refused.Message}))
 }

@@ -17,13 +17,20 @@ type Control struct {
 	Name string
 	// Key is the field's name in YAML, and Label its name for people.
 	Key, Label string
-	Help       string
+	// Path is the field's place below spec, without list indexes.
+	Path string
+	Help string
 	// Facts sums up the type's limits, and Default the value that applies while the field is unset.
 	Facts, Default string
-	Placeholder    string
-	Text           string
-	Options        []Option
-	Blank          Blank
+	// Placeholder shows the default or else, as IsExample says, an example.
+	Placeholder string
+	IsExample   bool
+	Text        string
+	Options     []Option
+	// Radios shows a Choice's options side by side. Picker is the kind whose names are suggested.
+	Radios bool
+	Picker string
+	Blank  Blank
 	// EmptyAs is how an empty value is written, where the control offers one.
 	EmptyAs                        string
 	Nullable, Required, MayBeLines bool
@@ -31,11 +38,20 @@ type Control struct {
 	Locked, Hidden bool
 	// Set reports that something is entered at or below the control, and Open that it must be in view.
 	Set, Open bool
+	// Dormant controls are hidden by their condition. Given ones have a condition, but came with a value.
+	Dormant, Given bool
+	// Bare marks a control that its section's title names already.
+	Bare bool
+	// Switch is a group's own on and off, which is not among its Children.
+	Switch *Control
 	// Focused marks the control that a button has just added or changed.
 	Focused bool
 	// IsRow marks a list item or map entry; IsEntry the latter, whose key is EntryKey.
 	IsRow, IsEntry bool
 	EntryKey       string
+	// Number counts a row from 1, and Identity is the field that tells it from the others, if it has one.
+	Number   int
+	Identity *Control
 	// Children are a group's fields or a list's rows. More are further fields, folded away.
 	Children, More []*Control
 	// HasOther offers a YAML box, holding Other, for keys that the schema does not list.
@@ -50,6 +66,8 @@ type Control struct {
 // Option is one value of a Choice.
 type Option struct {
 	Value, Label string
+	// On marks the option that turns a switch on.
+	On bool
 }
 
 // Compound reports whether the control holds other controls.
@@ -57,7 +75,6 @@ func (c *Control) Compound() bool { return c.Widget == Group || c.Widget == List
 
 // Options says how to present a form.
 type Options struct {
-	Hints    Hints
 	Findings []schemas.Finding
 	// Original is the spec being edited, or nil for a new resource. Its immutable fields are locked.
 	Original manifest.Object
@@ -71,6 +88,7 @@ type Options struct {
 
 type builder struct {
 	Options
+	hints    Hints
 	findings map[string][]schemas.Finding
 }
 
@@ -82,13 +100,17 @@ type place struct {
 
 func (b *builder) control(at place, field *schemas.Field, in *input) *Control {
 	c := &Control{
-		Widget: in.widgetOf(field), Name: at.name, Key: field.Name, Text: in.text, Blank: in.blank, Other: in.other,
+		Widget: in.widgetOf(field), Name: at.name, Key: field.Name, Path: at.hintKey, Text: in.text, Blank: in.blank, Other: in.other,
 		Nullable: field.Schema.Nullable || in.blank == Null,
-		Required: field.Required && field.Schema.Default.Object == nil,
-		Set:      in.isSet(), Focused: at.name == b.Focus, Findings: b.findings[at.name], field: field,
+		Required: isRequired(field), Dormant: in.dormant,
+		Set: in.isSet(), Focused: at.name == b.Focus, Findings: b.findings[at.name], field: field,
 	}
 	if field.Name != "" {
-		c.hint = b.Hints.Fields[at.hintKey]
+		c.hint = b.hints.Fields[at.hintKey]
+		c.Given, c.Radios = in.given && c.hint.ShowWhen != "", c.hint.Widget == radiosHint || field.Schema.Type == "boolean"
+	}
+	if c.Widget == Text {
+		c.Picker = b.hints.Fields[at.hintKey].Picker // a list's picker is for its items
 	}
 	c.describe()
 	c.Open = c.Focused || len(c.Findings) > 0
@@ -111,8 +133,20 @@ func (b *builder) control(at place, field *schemas.Field, in *input) *Control {
 	case Choice:
 		c.addOptions()
 	}
-	c.Open = c.Open || slices.ContainsFunc(c.Children, isOpen) || slices.ContainsFunc(c.More, isOpen)
+	c.Open = c.Open || slices.ContainsFunc(c.inner(), isOpen)
 	return c
+}
+
+// inner lists all the controls directly inside c.
+func (c *Control) inner() []*Control {
+	if c.Switch != nil {
+		return slices.Concat([]*Control{c.Switch}, c.Children, c.More)
+	}
+	return slices.Concat(c.Children, c.More)
+}
+
+func isRequired(field *schemas.Field) bool {
+	return field.Required && field.Schema.Default.Object == nil
 }
 
 func isOpen(c *Control) bool { return c.Open }
@@ -121,15 +155,36 @@ func (b *builder) addFields(c *Control, at place, in *input) {
 	original, _ := at.original.Value.(manifest.Object)
 	for _, property := range c.field.Fields {
 		value, set := original[property.Name]
-		nested := place{propertyName(at.name, property.Name), strings.TrimPrefix(at.hintKey+"."+property.Name, "."), manifest.Slot{Value: value, Set: set}}
+		nested := place{propertyName(at.name, property.Name), hintKeyOf(at.hintKey, property.Name), manifest.Slot{Value: value, Set: set}}
 		c.Children = append(c.Children, b.control(nested, property, in.field(property.Name)))
 	}
 	slices.SortStableFunc(c.Children, compareControls)
 	c.HasOther = in.other != "" || c.field.Schema.XPreserveUnknownFields || c.field.Schema.AdditionalProperties != nil
-	if at.name != rootName {
-		c.Children, c.More = fold(c.Children)
+	if at.name == rootName {
+		return
+	}
+	if i := slices.IndexFunc(c.Children, isSwitch); i >= 0 && c.field.Name != "" && len(c.Children) > 1 {
+		c.Switch = c.Children[i]
+		c.Children = slices.Delete(c.Children, i, i+1)
+		c.Switch.becomeSwitch()
+	}
+	c.Children, c.More = fold(c.Children)
+}
+
+func isSwitch(c *Control) bool {
+	return c.Key == "enabled" && c.Widget == Choice && c.field.Schema.Type == "boolean" && c.hint.ShowWhen == ""
+}
+
+func (c *Control) becomeSwitch() {
+	words := map[string]string{"true": "On", "false": "Off"}
+	c.Default = strings.ToLower(words[c.Default])
+	for i, option := range c.Options {
+		c.Options[i].Label, c.Options[i].On = cmp.Or(words[option.Label], option.Label), option.Label != "false"
 	}
 }
+
+// OnByDefault reports whether a switch is on while it is unset.
+func (c *Control) OnByDefault() bool { return c.field.Schema.Default.Object == true }
 
 func (b *builder) addRows(c *Control, at place, in *input) {
 	original, _ := at.original.Value.(manifest.Object)
@@ -138,23 +193,29 @@ func (b *builder) addRows(c *Control, at place, in *input) {
 		value, set := original[row.key]
 		nested := b.control(place{rowName(at.name, i), at.hintKey, manifest.Slot{Value: value, Set: set}}, c.field.Element, row)
 		nested.IsRow, nested.IsEntry, nested.EntryKey = true, c.Widget == Map, row.key
-		nested.Label, nested.EmptyAs = c.Label+" "+strconv.Itoa(i+1), ""
+		nested.Number, nested.Label, nested.EmptyAs = i+1, c.Label+", item "+strconv.Itoa(i+1), ""
+		for _, key := range append(slices.Clip(c.field.Schema.XListMapKeys), "name") {
+			if j := slices.IndexFunc(nested.Children, func(f *Control) bool { return f.Key == key && (f.Widget == Text || f.Widget == Number) }); j >= 0 {
+				nested.Identity = nested.Children[j]
+				break
+			}
+		}
 		c.Children = append(c.Children, nested)
 	}
 }
 
 func (c *Control) addOptions() {
 	for _, choice := range choicesOf(c.field) {
-		c.Options = append(c.Options, Option{choiceText(choice), inline(choice)})
+		c.Options = append(c.Options, Option{Value: choiceText(choice), Label: inline(choice)})
 	}
 	has := func(text string) bool {
 		return slices.ContainsFunc(c.Options, func(o Option) bool { return o.Value == text })
 	}
 	if c.Nullable && !has(choiceText(nil)) {
-		c.Options = append(c.Options, Option{choiceText(nil), "null"})
+		c.Options = append(c.Options, Option{Value: choiceText(nil), Label: "null"})
 	}
 	if c.Text != "" && !has(c.Text) {
-		c.Options = append(c.Options, Option{c.Text, inline(new(reader).parse(nil, c.field, Choice, c.Text))})
+		c.Options = append(c.Options, Option{Value: c.Text, Label: inline(new(reader).parse(nil, c.field, Choice, c.Text))})
 	}
 	c.Nullable = false
 }

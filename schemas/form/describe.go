@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -21,8 +22,14 @@ func (c *Control) describe() {
 	if s.Default.Object != nil {
 		c.Default = inline(s.Default.Object)
 	}
-	if c.Placeholder = c.Default; c.Default == "" && c.hint.Example != nil {
+	if c.Default != "" {
+		c.Placeholder = "Default: " + c.Default
+	} else if c.IsExample = c.hint.Example != nil; c.IsExample {
 		c.Placeholder = "e.g. " + inline(c.hint.Example)
+	}
+	// A description that only repeats the label is noise.
+	if strings.EqualFold(strings.TrimSuffix(c.Help, "."), c.Label) {
+		c.Help = ""
 	}
 	switch c.Widget {
 	case Text, Lines:
@@ -54,8 +61,12 @@ func factsOf(s *schema.Structural) string {
 			facts = append(facts, words+" "+manifest.Scalar(*limit))
 		}
 	}
-	bound(v.Minimum, v.ExclusiveMinimum, "at least", "above")
-	bound(v.Maximum, v.ExclusiveMaximum, "at most", "below")
+	if v.Minimum != nil && v.Maximum != nil && !v.ExclusiveMinimum && !v.ExclusiveMaximum {
+		facts = append(facts, manifest.Scalar(*v.Minimum)+" to "+manifest.Scalar(*v.Maximum))
+	} else {
+		bound(v.Minimum, v.ExclusiveMinimum, "at least", "above")
+		bound(v.Maximum, v.ExclusiveMaximum, "at most", "below")
+	}
 	if v.MaxItems != nil {
 		facts = append(facts, fmt.Sprintf("at most %d items", *v.MaxItems))
 	}
@@ -98,5 +109,14 @@ func humanise(name string) string {
 			words.WriteRune(r)
 		}
 	}
-	return words.String()
+	parts := strings.Split(words.String(), " ")
+	for i, word := range parts {
+		if acronym.MatchString(word) {
+			parts[i] = strings.ToUpper(word)
+		}
+	}
+	return strings.Join(parts, " ")
 }
+
+// acronym matches short words that cannot be pronounced, such as dns, and the commonest that can.
+var acronym = regexp.MustCompile(`^(?:[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}|(?i:api|arn|cidr|[cg]pu|iam|id|ip|ur[il]))$`)

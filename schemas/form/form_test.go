@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/claimdesk/claimdesk/manifest"
+	"github.com/claimdesk/claimdesk/schemas"
 	"github.com/claimdesk/claimdesk/schemas/form"
 	"github.com/claimdesk/claimdesk/schemas/schematest"
 )
@@ -27,6 +28,8 @@ func TestWhatIsEnteredBecomesTheSpec(t *testing.T) {
 		{"a key is given once", "spec/tags/0:key=a&spec/tags/1:key=a", "", "given twice"},
 		{"an entry has a key", "spec/tags/0:text=a", "", "needs a key"},
 		{"a row has a value", "spec/grid/0/0:row=1", "", "needs a value"},
+		{"a value for a field that is gone blocks the form", "spec/nope/deeper:text=x", "", "spec.nope.deeper is no longer a field"},
+		{"a blank box for a field that is gone does not", "spec/nope:text=&spec/args/name:text=", `{}`, ""},
 		{"broken YAML names its line", "spec/values:yaml=a:+1%0A+b:+2", "", "line 2"},
 	} {
 		values, _ := url.ParseQuery(c.posted)
@@ -51,7 +54,6 @@ func TestNamesThatNoFormHasAreRefused(t *testing.T) {
 		"spec/args/99999999999999999999:text": "10,000",
 		"spec/grid/9000/9000:number":          "10,000",
 		"spec/args/-1:text":                   "row's number",
-		"spec/nope:text":                      "no such field",
 		"spec/note:sideways":                  "known role",
 	} {
 		if _, err := form.Parse(schematest.Widget(t), url.Values{name: {"1"}}); err == nil || !strings.Contains(err.Error(), want) {
@@ -71,7 +73,7 @@ func TestButtonsAddAndRemoveRows(t *testing.T) {
 	if got, _ := f.Spec(); !manifest.Equal(got, schematest.WidgetWith(t, `{args: [b, ""], ports: [{}]}`)["spec"]) {
 		t.Errorf("got %v", got)
 	}
-	if got := f.Locate(manifest.Keys("spec", "ports").Item(0).Key("name")); got != "spec/ports/0/name" {
+	if got, _ := f.Locate(schemas.Finding{Path: manifest.Keys("spec", "ports").Item(0).Key("name")}); got != "spec/ports/0/name" {
 		t.Errorf("a finding would stand at %s", got)
 	}
 }
@@ -80,7 +82,9 @@ func TestRequiredFieldsAreInViewAndImmutableOnesLocked(t *testing.T) {
 	kind := schematest.Widget(t)
 	spec := manifest.Object{"region": "a"}
 	hints := form.Hints{Groups: []form.GroupHint{{ID: "rare", Tier: "expert"}}, Fields: map[string]form.FieldHint{"size": {Group: "rare"}, "region": {Group: "rare"}, "gone": {}}}
-	sections := form.New(kind, spec).View(form.Options{Hints: hints, Original: spec}).Sections
+	f := form.New(kind, spec)
+	f.Follow(hints, spec)
+	sections := f.View(form.Options{Original: spec}).Sections
 	if first := sections[0]; !first.Basic || first.Controls[0].Key != "size" || sections[1].Basic || !sections[1].Controls[0].Locked {
 		t.Errorf("got %+v", sections)
 	}
@@ -102,6 +106,12 @@ func FuzzParse(f *testing.F) {
 		_, _ = parsed.Apply(operation)
 		spec, findings := parsed.Spec()
 		parsed.View(form.Options{Findings: findings.List, Original: spec})
+		parsed.Search(operation, form.Options{})
+		if saved, err := form.Parse(kind, parsed.Values()); err == nil {
+			if again, _ := saved.Spec(); findings.Valid() && !manifest.Equal(spec, again) {
+				t.Error("the form's values give another spec:", cmp.Diff(spec, again))
+			}
+		}
 		if again, _ := form.New(kind, spec).Spec(); findings.Valid() && !manifest.Equal(spec, again) {
 			t.Error(cmp.Diff(spec, again))
 		}

@@ -37,15 +37,56 @@ type FieldHint struct {
 	Label   string `json:"label"`
 	Help    string `json:"help"`
 	Example any    `json:"example"`
+	// ShowWhen is CEL over spec and self, the object that holds the field. While it is false, the field is hidden.
+	ShowWhen string `json:"showWhen"`
+	Widget   string `json:"widget"`
+	// Picker is a kind. The names of its resources in the target are suggested.
+	Picker string `json:"picker"`
+
+	condition *condition
 }
 
-// Stale lists the hinted fields that a kind does not have.
+// The widgets that a hint can ask for. One that does not fit its field has no effect.
+const (
+	textareaHint = "textarea"
+	yamlHint     = "yaml"
+	radiosHint   = "radios"
+)
+
+func hintKeyOf(parent, name string) string { return strings.TrimPrefix(parent+"."+name, ".") }
+
+// Pickers lists the kinds that the hints pick names from.
+func (h Hints) Pickers() []string {
+	var kinds []string
+	for _, hint := range h.Fields {
+		if hint.Picker != "" {
+			kinds = append(kinds, hint.Picker)
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// Stale lists the fields that are hinted, or read by a condition, but that a kind does not have.
 func (h Hints) Stale(kind *schemas.Kind) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Fields)), func(key string) bool {
+	keys := slices.Collect(maps.Keys(h.Fields))
+	for _, hint := range h.Fields {
+		if hint.condition != nil {
+			keys = append(keys, hint.condition.reads...)
+		}
+	}
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
 		field := kind.Spec
+		_, hinted := h.Fields[key]
 		for name := range strings.SplitSeq(key, ".") {
-			for field != nil && field.Element != nil {
-				field = field.Element
+			for ; field != nil && field.Element != nil; field = field.Element {
+				if field.Schema.Type == "object" && !hinted {
+					return true // a condition may read any key of a map
+				}
+			}
+			if field != nil && !hinted && field.Schema.XPreserveUnknownFields && field.Property(name) == nil {
+				return true
 			}
 			field = field.Property(name)
 		}

@@ -48,8 +48,10 @@ const (
 
 // Form is what has been entered for one kind's spec. It holds also what cannot be a value yet.
 type Form struct {
-	spec *schemas.Field
-	root *input
+	spec   *schemas.Field
+	root   *input
+	hints  Hints
+	strays []Stray
 }
 
 // input is what has been entered for one field.
@@ -63,6 +65,10 @@ type input struct {
 	rows   []*input
 	// other is YAML for the keys that an object's schema does not list.
 	other string
+	// given marks a value that came with the resource, which no condition may hide.
+	given bool
+	// dormant is set while a condition hides the field. What it holds is kept, and left out of the spec.
+	dormant bool
 }
 
 // New makes a form that shows spec, which is nil for an untouched form.
@@ -110,13 +116,13 @@ func choicesOf(field *schemas.Field) []any {
 }
 
 func inputFor(field *schemas.Field, value any) *input {
-	in := &input{widget: widgetFor(field)}
+	in := &input{widget: widgetFor(field), given: true}
 	if value == nil && in.widget != Choice && in.widget != YAML {
 		in.blank = Null
 		return in
 	}
 	if !in.hold(field, value) {
-		return &input{widget: YAML, text: yamlText(value)}
+		return &input{widget: YAML, text: yamlText(value), given: true}
 	}
 	return in
 }
@@ -185,7 +191,7 @@ func (in *input) holdFields(field *schemas.Field, object manifest.Object) {
 // isImplied reports whether a field is written as {} whenever its parent is there,
 // so that a finding names the child to fill in rather than the group.
 func isImplied(field *schemas.Field) bool {
-	return field.Required && field.Schema.Default.Object == nil && widgetFor(field) == Group
+	return isRequired(field) && widgetFor(field) == Group
 }
 
 // survivesBrowser reports whether text comes back from a text box as it went in.

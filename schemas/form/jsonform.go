@@ -80,14 +80,10 @@ type jsonPlace struct {
 	patch, inList bool
 }
 
-func (at jsonPlace) hintKeyOf(field *schemas.Field) string {
-	return strings.TrimPrefix(at.hintKey+"."+field.Name, ".")
-}
-
 func (b jsonBuilder) schema(c *Control, at jsonPlace) *JSONSchema {
 	field := c.field
 	s := NewJSONSchema(field.Schema.Type, c.Label, helpOf(c, at))
-	s.Placeholder = c.Placeholder
+	s.Placeholder = cmp.Or(c.Default, c.Placeholder)
 	switch {
 	case c.Widget == YAML || c.Compound() && at.depth > deepestGroup && !at.demanded:
 		s.Type, s.Widget, s.Description = "string", "textarea", strings.TrimSpace(s.Description+"\n\nWrite this as YAML.")
@@ -158,7 +154,8 @@ func (b jsonBuilder) addFields(s *JSONSchema, field *schemas.Field, at jsonPlace
 	if at.depth == 0 {
 		shown, more = nil, nil
 		for _, section := range sections(controls, b.hints) {
-			if section.Basic {
+			// There is no outline here that would lead to a field with a section of its own.
+			if first := section.Controls[0]; section.Basic || first.Bare && first.hint.Tier == "" && first.hint.Group == "" && !first.field.Machinery && !first.field.Display.Advanced {
 				shown = append(shown, section.Controls...)
 			} else {
 				more = append(more, section.Controls...)
@@ -166,7 +163,7 @@ func (b jsonBuilder) addFields(s *JSONSchema, field *schemas.Field, at jsonPlace
 		}
 	}
 	place := func(c *Control) jsonPlace {
-		return jsonPlace{at.hintKeyOf(c.field), at.depth + 1, at.demanded && c.Required, at.patch, at.inList}
+		return jsonPlace{hintKeyOf(at.hintKey, c.Key), at.depth + 1, at.demanded && c.Required, at.patch, at.inList}
 	}
 	for _, c := range shown {
 		if s.Add(c.Key, b.schema(c, place(c))); place(c).demanded {
@@ -197,8 +194,8 @@ func (b jsonBuilder) addFields(s *JSONSchema, field *schemas.Field, at jsonPlace
 func (b jsonBuilder) controls(field *schemas.Field, at jsonPlace) (controls []*Control, leftOut bool) {
 	for _, property := range field.Fields {
 		c := &Control{
-			Widget: jsonWidgetFor(property), Key: property.Name, Required: isDemanded(property),
-			field: property, hint: b.hints.Fields[at.hintKeyOf(property)],
+			Widget: jsonWidgetFor(property), Key: property.Name, Required: isRequired(property),
+			field: property, hint: b.hints.Fields[hintKeyOf(at.hintKey, property.Name)],
 		}
 		switch {
 		case property.Wiring || property.Display.Hidden && !c.Required:
@@ -212,8 +209,4 @@ func (b jsonBuilder) controls(field *schemas.Field, at jsonPlace) (controls []*C
 	}
 	slices.SortStableFunc(controls, compareControls)
 	return controls, leftOut
-}
-
-func isDemanded(field *schemas.Field) bool {
-	return field.Required && field.Schema.Default.Object == nil
 }

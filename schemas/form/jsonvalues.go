@@ -91,7 +91,7 @@ func (r *jsonReader) group(path manifest.Path, field *schemas.Field, values mani
 // imply adds the required objects and lists that were left empty.
 func imply(field *schemas.Field, object manifest.Object) {
 	for _, property := range field.Fields {
-		if _, set := object[property.Name]; set || !isDemanded(property) {
+		if _, set := object[property.Name]; set || !isRequired(property) {
 			continue
 		}
 		switch widgetFor(property) {

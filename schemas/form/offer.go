@@ -7,6 +7,6 @@ func (c *Control) offer(names []string) {
 	}
 	c.Widget, c.Open, c.Required, c.MayBeLines, c.EmptyAs = Choice, true, false, false, ""
 	for _, name := range names {
-		c.Options = append(c.Options, Option{choiceText(name), name})
+		c.Options = append(c.Options, Option{Value: choiceText(name), Label: name})
 	}
 }

@@ -20,6 +20,14 @@ const rootName = "spec"
 // ErrTooManyRows reports a form past MaxRows, or a row number that could not be reached within it.
 var ErrTooManyRows = errors.New("the form has more than the limit of 10,000 list items")
 
+var errNoField = errors.New("this kind has no such field")
+
+// Stray is something typed for a field that the schema has lost since. It blocks the form until it is cleared.
+type Stray struct {
+	// Name is what it is posted under, and Path its name for people.
+	Name, Path, Text string
+}
+
 // Parse reads a posted form. Values whose names are not a spec's are left alone.
 func Parse(kind *schemas.Kind, values url.Values) (*Form, error) {
 	form := &Form{spec: kind.Spec, root: &input{}}
@@ -30,14 +38,52 @@ func Parse(kind *schemas.Kind, values url.Values) (*Form, error) {
 			continue
 		}
 		in, _, err := form.reach(path, &budget)
-		if err == nil {
+		if errors.Is(err, errNoField) {
+			err = form.addStray(path, role, posted[0], &budget)
+		} else if err == nil {
 			err = in.set(role, posted)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("form field %.80q: %w", name, err)
 		}
 	}
+	slices.SortFunc(form.strays, func(a, b Stray) int { return strings.Compare(a.Name, b.Name) })
 	return form, nil
+}
+
+func (f *Form) addStray(path, role, text string, budget *int) error {
+	if strings.TrimSpace(text) == "" || role == "row" || role == "blank" || role == "given" {
+		return nil
+	}
+	if *budget--; *budget < 0 {
+		return ErrTooManyRows
+	}
+	if unescaped, err := url.QueryUnescape(text); err == nil && role == string(Choice) {
+		role, text = string(YAML), unescaped
+	}
+	f.strays = append(f.strays, Stray{path + ":" + role, fmt.Sprintf("%.200s", strings.ReplaceAll(path, "/", ".")), strings.ReplaceAll(text, "\r\n", "\n")})
+	return nil
+}
+
+// Values returns what Parse would make this form from again.
+func (f *Form) Values() url.Values {
+	values := url.Values{}
+	for _, stray := range f.strays {
+		values.Set(stray.Name, stray.Text)
+	}
+	f.top().walk(func(n node) {
+		for role, text := range map[string]string{string(n.in.widget): n.in.text, "blank": string(n.in.blank), "key": n.in.key, "other": n.in.other} {
+			if text != "" || role == string(Lines) {
+				values.Set(n.name+":"+role, text)
+			}
+		}
+		if n.isRow {
+			values.Set(n.name+":row", "1")
+		} else if n.in.given && f.hints.Fields[n.hintKey].ShowWhen != "" {
+			values.Set(n.name+":given", "1")
+		}
+	})
+	return values
 }
 
 // reach returns the input with a name, making it and the rows before it out of budget.
@@ -52,7 +98,10 @@ func (f *Form) reach(name string, budget *int) (*input, *schemas.Field, error) {
 			if errors.Is(err, strconv.ErrRange) || index-len(in.rows) >= *budget {
 				return nil, nil, ErrTooManyRows
 			}
-			if err != nil || index < 0 || step != strconv.Itoa(index) {
+			if err != nil {
+				return nil, nil, errNoField
+			}
+			if index < 0 || step != strconv.Itoa(index) {
 				return nil, nil, errors.New("a row's number is missing")
 			}
 			for len(in.rows) <= index {
@@ -64,15 +113,9 @@ func (f *Form) reach(name string, budget *int) (*input, *schemas.Field, error) {
 		}
 		key, err := url.PathUnescape(step)
 		if field = field.Property(key); err != nil || field == nil {
-			return nil, nil, errors.New("this kind has no such field; its schema may have changed since the page was opened")
+			return nil, nil, errNoField
 		}
-		if in.fields == nil {
-			in.fields = map[string]*input{}
-		}
-		if in.fields[key] == nil {
-			in.fields[key] = &input{}
-		}
-		in = in.fields[key]
+		in = in.field(key)
 	}
 	return in, field, nil
 }
@@ -81,6 +124,9 @@ func (in *input) set(role string, posted []string) error {
 	text := strings.ReplaceAll(posted[0], "\r\n", "\n")
 	switch role {
 	case string(Text), string(Lines), string(Number), string(Choice), string(YAML):
+		if text == "" && role != string(Lines) {
+			break // an emptied box gives way to the field's usual control
+		}
 		if in.widget != "" {
 			return errors.New("the field is given twice")
 		}
@@ -95,6 +141,8 @@ func (in *input) set(role string, posted []string) error {
 		in.key = text
 	case "other":
 		in.other = text
+	case "given":
+		in.given = true
 	case "row":
 	default:
 		return errors.New("the name does not end in a known role")
@@ -108,7 +156,9 @@ func (f *Form) Apply(operation string) (string, error) {
 	verb, name, _ := strings.Cut(operation, ":")
 	budget := MaxRows
 	in, field, err := f.reach(name, &budget)
-	if err != nil {
+	if errors.Is(err, errNoField) {
+		return "", nil // the schema has changed under the page, which is shown again as it is now
+	} else if err != nil {
 		return "", fmt.Errorf("form button %.80q: %w", operation, err)
 	}
 	switch {
@@ -128,61 +178,4 @@ func (f *Form) Apply(operation string) (string, error) {
 		return parentName, nil
 	}
 	return "", fmt.Errorf("form button %.80q does not fit its field", operation)
-}
-
-// Locate returns the name of the control for a path in the resource, or of the nearest one above it.
-// It returns "" for a path outside the spec.
-func (f *Form) Locate(path manifest.Path) string {
-	if len(path) == 0 || path[0].Key != rootName {
-		return ""
-	}
-	name, _ := f.locate(path)
-	return name
-}
-
-func (f *Form) locate(path manifest.Path) (string, *input) {
-	name, in, field := rootName, f.root, f.spec
-	for _, step := range path[1:] {
-		row := -1
-		switch widget := in.widgetOf(field); {
-		case widget == Group && field.Property(step.Key) != nil:
-			name, in, field = propertyName(name, step.Key), in.field(step.Key), field.Property(step.Key)
-			continue
-		case widget == List && step.IsIndex && step.Index < len(in.rows):
-			row = step.Index
-		case widget == Map:
-			row = slices.IndexFunc(in.rows, func(row *input) bool { return row.key == step.Key })
-		}
-		if row < 0 {
-			break
-		}
-		name, in, field = rowName(name, row), in.rows[row], field.Element
-	}
-	return name, in
-}
-
-// Erase forgets what was entered at a path in the resource, so that it is not shown again.
-func (f *Form) Erase(path manifest.Path) {
-	if f.Locate(path) == "" {
-		return
-	}
-	_, in := f.locate(path)
-	in.text, in.other = "", ""
-	for _, row := range in.rows {
-		row.key = "" // a path that ends at a map means one of its keys
-	}
-}
-
-func (in *input) widgetOf(field *schemas.Field) Widget {
-	if in.widget != "" {
-		return in.widget
-	}
-	return widgetFor(field)
-}
-
-func (in *input) field(name string) *input {
-	if nested := in.fields[name]; nested != nil {
-		return nested
-	}
-	return &input{}
 }

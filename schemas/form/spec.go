@@ -22,6 +22,9 @@ func (f *Form) Spec() (manifest.Object, schemas.Findings) {
 		}
 		spec = manifest.Object{}
 	}
+	for _, stray := range f.strays {
+		r.fail(manifest.Keys(rootName), "%s is no longer a field of this kind. Move its value to another field, or clear it.", stray.Path)
+	}
 	return spec, r.findings
 }
 
@@ -73,7 +76,7 @@ func (in *input) holdsAnything() bool {
 		return true
 	}
 	for _, nested := range in.fields {
-		if nested.isSet() {
+		if !nested.dormant && nested.isSet() {
 			return true
 		}
 	}
@@ -128,7 +131,7 @@ func (r *reader) group(path manifest.Path, field *schemas.Field, in *input, pres
 	}
 	for _, property := range field.Fields {
 		nested := in.fields[property.Name]
-		if nested == nil {
+		if nested == nil || nested.dormant {
 			continue
 		}
 		at := path.Key(property.Name)

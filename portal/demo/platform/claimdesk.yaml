@@ -4,6 +4,11 @@ schemas:
   - path: apis
 hints:
   WebService: portal/webservice-hints.yaml
+  Database: portal/database-hints.yaml
+presets:
+  - {name: Small PostgreSQL, description: One small instance without backups, path: portal/small-postgresql.yaml}
+  - {name: Production PostgreSQL, description: Three instances with a month of backups, path: portal/production-postgresql.yaml}
+  - {name: Autoscaled, description: Two to eight pods that follow the load, path: portal/autoscaled-webservice.yaml}
 admins: [platform]
 variables:
   domain: apps.example.org

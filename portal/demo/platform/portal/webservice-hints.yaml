@@ -9,10 +9,12 @@ fields:
   image.tag: {tier: basic, example: 1.4.2}
   port: {tier: basic, group: traffic, order: 1}
   hostname: {tier: basic, group: traffic, order: 2, example: "shop.${domain}"}
-  replicas: {group: capacity}
+  replicas: {group: capacity, showWhen: "!has(spec.autoscaling)"}
   autoscaling: {group: capacity}
   resources: {group: capacity}
   resources.cpu: {label: CPU, example: 250m}
   resources.memory: {example: 256Mi}
   env: {group: runtime, label: Environment variables}
+  env.value: {showWhen: "!has(self.secretKeyRef)"}
+  env.secretKeyRef: {label: From a Secret}
   args: {group: runtime, label: Arguments}

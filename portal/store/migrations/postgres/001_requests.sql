@@ -51,6 +51,17 @@ CREATE TABLE people (
 );
 CREATE INDEX people_email ON people (email);
 
+CREATE TABLE drafts (
+    owner   TEXT NOT NULL,
+    form    TEXT NOT NULL,
+    saved   BIGINT NOT NULL,
+    title   TEXT NOT NULL,
+    address TEXT NOT NULL,
+    body    TEXT NOT NULL,
+    PRIMARY KEY (owner, form)
+);
+CREATE INDEX drafts_saved ON drafts (saved);
+
 CREATE TABLE settings (
     name  TEXT PRIMARY KEY,
     value BYTEA NOT NULL

@@ -1,0 +1,7 @@
+apiVersion: platform.example.org/v1
+kind: Database
+metadata:
+  name: example
+spec:
+  size: small
+  storageGB: 10
