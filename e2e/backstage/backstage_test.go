@@ -124,8 +124,9 @@ func (s scene) testLifecycle(t *testing.T) {
 	const volumes = "  extraVolumes:\n    - emptyDir: {}\n      name: scratch"
 	invented := `, "(more)": true, "env": [], "securityContext": {"capabilities": {"drop": []}}, "extraVolumes": ["name: scratch\nemptyDir: {}"]`
 	check(run(t, user, createApp, fmt.Sprintf(smallApp, "shop", invented)).want("completed"), head+volumes)
-	change := `{"target": "demo", "name": "shop", "spec": {"image": {"tag": "1.10"}, "extraVolumes": []}}`
-	check(run(t, user, "update-app.cloud.ogenki.io", change).want("completed"), head+"    tag: \"1.10\"\n"+volumes)
+	change := `{"target": "demo", "name": "shop", "labels": {"example.org/cost-centre": "7"}, "annotations": {}, "spec": {"image": {"tag": "1.10"}, "extraVolumes": []}}`
+	labelled := strings.Replace(head, "spec:", "  labels:\n    example.org/cost-centre: \"7\"\nspec:", 1)
+	check(run(t, user, "update-app.cloud.ogenki.io", change).want("completed"), labelled+"    tag: \"1.10\"\n"+volumes)
 
 	deletion := run(t, user, "delete-app.cloud.ogenki.io", `{"target": "demo", "name": "shop"}`).want("completed", "must approve")
 	pending := api.Await(deletion.requestID(), request.Pending)

@@ -82,6 +82,9 @@ func (s scene) testForms(t *testing.T) {
 
 	// What the App form gives goes on through the scaffolder, and into Git.
 	values := results[createApp+" unfolded"].Values
+	if manifest.Get(values, "spec", "(more)") != true {
+		t.Errorf("the form was not unfolded: %v", values)
+	}
 	s.portal.As("admin").Get("requests/"+run(t, user, createApp, string(must(json.Marshal(values)))).want("completed").requestID()).Want(http.StatusOK, `"state":"merged"`)
 	if text := s.portal.File("apps/demo/app-typed.yaml"); !strings.HasSuffix(text, "\nspec:\n  image:\n    repository: typed") {
 		t.Errorf("the manifest is not minimal:\n%s", text)
