@@ -19,6 +19,12 @@ import (
 // envtest runs it as the test's own user.
 func StartKubernetes(tb testing.TB) *rest.Config {
 	tb.Helper()
+	return StartKubernetesWith(tb, func(*envtest.Environment) {}).Config
+}
+
+// StartKubernetesWith is StartKubernetes for a test that sets the server up itself, or stops and starts it.
+func StartKubernetesWith(tb testing.TB, adjust func(*envtest.Environment)) *envtest.Environment {
+	tb.Helper()
 	environment := &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: patience,
@@ -28,10 +34,11 @@ func StartKubernetes(tb testing.TB) *rest.Config {
 			Etcd:      &envtest.Etcd{Path: buildEtcd(tb)},
 		},
 	}
-	config, err := environment.Start()
+	adjust(environment)
+	_, err := environment.Start()
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, environment.Stop()) })
-	return config
+	return environment
 }
 
 // buildEtcd takes etcd from tools/etcd and not from PATH, where conda-forge's may be too old for watches.
