@@ -188,7 +188,7 @@ func (o *output) response(request *fnv1.RunFunctionRequest) (*fnv1.RunFunctionRe
 		// Those without a namespace also go in the older field, whose answers templates read as .extraResources.
 		older := maps.Clone(o.requirements)
 		maps.DeleteFunc(older, func(_ string, selector *fnv1.ResourceSelector) bool { return selector.Namespace != nil })
-		response.Requirements = &fnv1.Requirements{Resources: o.requirements, ExtraResources: older} //nolint:staticcheck // As the real function does.
+		response.Requirements = &fnv1.Requirements{Resources: o.requirements, ExtraResources: older}
 	}
 	return response, errors.Join(compositeErr, contextErr)
 }
