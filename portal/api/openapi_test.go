@@ -12,11 +12,13 @@ import (
 	"github.com/claimdesk/claimdesk/gitops/gittest"
 	"github.com/claimdesk/claimdesk/portal/api"
 	. "github.com/claimdesk/claimdesk/portal/portaltest"
+	"github.com/claimdesk/claimdesk/schemas/compose/composetest"
 )
 
 func TestTheOpenAPIDocumentDescribesEveryRouteAndItsAnswers(t *testing.T) {
 	files := Files()
 	files["claimdesk.yaml"] += "policies: [{name: note, when: 'true', effect: warn}]\ncosts: {Widget: {monthly: '1'}}\nhints: {Widget: gone.yaml}\n"
+	files["apis/plain.yaml"] = composetest.Composition("plain", "Widget", composetest.Resource("a", "v1 ConfigMap", "data: {a: r{{ $xr.spec.replicas }}}"))
 	p := Start(t, gittest.New(t, files))
 	document, err := openapi3.NewLoader().LoadFromData([]byte(p.As("nobody").Get("openapi.json").Body))
 	if err == nil {
