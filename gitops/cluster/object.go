@@ -17,6 +17,8 @@ const (
 	maxName       = 253
 	maxConditions = 20
 	maxChildren   = 500
+	// claimFinalizer tells a claim from the objects of other APIs that have a resourceRef too.
+	claimFinalizer = "finalizer.apiextensions.crossplane.io"
 )
 
 // Object is what is kept of a live object. It has none of its labels, annotations or managed fields.
@@ -74,7 +76,7 @@ func reduce(s subject, live *unstructured.Unstructured) *Object {
 	}
 	spec, status := manifest.Mapping(live.Object, "spec"), manifest.Mapping(live.Object, "status")
 	o.readConditions(status)
-	o.readReferences(spec)
+	o.readReferences(spec, slices.Contains(live.GetFinalizers(), claimFinalizer))
 	if !s.composed {
 		delete(status, "conditions")
 		o.Spec, o.Status = spec, status
@@ -98,7 +100,7 @@ func (o *Object) readConditions(status manifest.Object) {
 	}
 }
 
-func (o *Object) readReferences(spec manifest.Object) {
+func (o *Object) readReferences(spec manifest.Object, isClaim bool) {
 	refer := func(reference manifest.Object) manifest.Identity {
 		id := manifest.Identity{
 			APIVersion: textOf(reference, "apiVersion", maxName), Kind: textOf(reference, "kind", maxName),
@@ -110,8 +112,7 @@ func (o *Object) readReferences(spec manifest.Object) {
 		return id
 	}
 	o.claim = refer(manifest.Mapping(spec, "claimRef"))
-	// Other APIs have a resourceRef too, but only claims have the policy, which Crossplane defaults.
-	if spec["compositeDeletePolicy"] != nil {
+	if isClaim {
 		o.composite = refer(manifest.Mapping(spec, "resourceRef"))
 	}
 	for _, reference := range mappings(slices.Concat(manifest.List(spec, "crossplane", "resourceRefs"), manifest.List(spec, "resourceRefs"))) {

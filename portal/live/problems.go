@@ -127,10 +127,7 @@ func (p *problemChecker) checkXRDs(ctx context.Context, l *Look, root string) {
 		}
 		p.defined[xrd] = served
 		for _, ours := range l.snapshot.Catalog.Named(id.Kind) {
-			same := func(kind *schemas.Kind) bool {
-				return kind.APIVersion == ours.APIVersion && kind.Kind == ours.Kind && kind.Digest == ours.Digest
-			}
-			if ours.Group == id.Group() && !slices.ContainsFunc(served, same) {
+			if ours.Group == id.Group() && !slices.ContainsFunc(served, ours.Alike) {
 				p.add(root, "The cluster's XRD %s defines %s %s differently from %s, so the cluster may refuse what passes here.", xrd.Name, ours.APIVersion, ours.Kind, ours.Source)
 			}
 		}
