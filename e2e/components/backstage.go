@@ -21,14 +21,15 @@ func NodeModules(tb testing.TB) string {
 }
 
 // StartBackstage runs a Backstage backend from its files, which hold index.cjs and an app-config.yaml that makes it listen at url.
-func StartBackstage(tb testing.TB, url string, contents map[string]string) {
+// It returns the id of the process.
+func StartBackstage(tb testing.TB, url string, contents map[string]string) int {
 	tb.Helper()
 	home := newHome(tb)
 	for name, text := range contents {
 		home.write(name, text)
 	}
 	check(tb, os.Symlink(NodeModules(tb), filepath.Join(home.dir, "node_modules")))
-	home.serve(func() error {
+	return home.serve(func() error {
 		response, err := http.Get(url + "/.backstage/health/v1/readiness")
 		if err != nil {
 			return err

@@ -105,8 +105,8 @@ func (h home) run(name string, args ...string) {
 	}
 }
 
-// serve starts a server and waits until it is ready. If the test fails, it shows the end of the server's log.
-func (h home) serve(ready func() error, name string, args ...string) {
+// serve starts a server, waits until it is ready, and returns its process id. If the test fails, it shows the end of the server's log.
+func (h home) serve(ready func() error, name string, args ...string) int {
 	h.tb.Helper()
 	log, err := os.Create(filepath.Join(h.dir, name+".log"))
 	check(h.tb, err)
@@ -138,6 +138,7 @@ func (h home) serve(ready func() error, name string, args ...string) {
 		}
 		return ready()
 	})
+	return command.Process.Pid
 }
 
 func check(tb testing.TB, err error) {
