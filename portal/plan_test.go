@@ -219,5 +219,6 @@ func TestValidateRefusesWhatCouldNotBeWrittenJustAsPreviewDoes(t *testing.T) {
 		dev.Post(call, "%s", nested(10, "1")).Want(http.StatusOK, `"valid":true`)
 		dev.Post(call, "%s", nested(63, "1")).Want(http.StatusOK, `"valid":false`, "64 levels")
 		dev.Post(call, "%s", nested(25, `"`+strings.Repeat(`a\n`, 200_000)+`"`)).Want(http.StatusOK, `"valid":false`, "8 MiB")
+		dev.Post(call, "%s", nested(1, "["+strings.Repeat("1,", 100_000)+"1]")).Want(http.StatusOK, `"valid":false`, "100,000 values")
 	}
 }

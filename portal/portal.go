@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/claimdesk/claimdesk/gitops"
 	"github.com/claimdesk/claimdesk/gitops/cluster"
 	"github.com/claimdesk/claimdesk/gitops/forge"
@@ -46,6 +48,7 @@ type Portal struct {
 	// fetchFault is why the last refresh failed, or nil.
 	fetchFault atomic.Pointer[error]
 	wake       chan struct{}
+	hugeTurn   *semaphore.Weighted
 	vitals     vitals
 }
 
@@ -59,7 +62,7 @@ func New(ctx context.Context, options Options) (*Portal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Portal{options: options, live: live.New(options.Clusters), wake: make(chan struct{}, 1)}
+	p := &Portal{options: options, live: live.New(options.Clusters), wake: make(chan struct{}, 1), hugeTurn: semaphore.NewWeighted(1)}
 	p.snapshot.Store(empty)
 	p.vitals.fetched.Store(time.Now().UnixMilli())
 	return p, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/claimdesk/claimdesk/auth"
+	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/portal/refusal"
 	"github.com/claimdesk/claimdesk/portal/request"
@@ -22,7 +23,7 @@ func (p *Portal) Preview(ctx context.Context, user auth.User, change plan.Change
 	if err != nil {
 		return nil, err
 	}
-	return p.preview(ctx, s, user, change)
+	return p.planWith(ctx, s, user, change, s.Plan)
 }
 
 // Validate is Preview for a caller who reads only the plan's findings.
@@ -31,24 +32,29 @@ func (p *Portal) Validate(ctx context.Context, user auth.User, change plan.Chang
 	if err != nil {
 		return nil, err
 	}
-	intent, err := s.Intend(user, change, p.options.Repository)
-	if err != nil {
-		return nil, err
-	}
-	return s.Check(ctx, user, intent)
+	return p.planWith(ctx, s, user, change, s.Check)
 }
 
-func (p *Portal) preview(ctx context.Context, s *plan.Snapshot, user auth.User, change plan.Change) (*plan.Plan, error) {
+type planner func(context.Context, auth.User, request.Intent) (*plan.Plan, error)
+
+func (p *Portal) planWith(ctx context.Context, s *plan.Snapshot, user auth.User, change plan.Change, planner planner) (*plan.Plan, error) {
 	intent, err := s.Intend(user, change, p.options.Repository)
 	if err != nil {
 		return nil, err
 	}
-	return s.Plan(ctx, user, intent)
+	// Huge resources take turns, so that their memory does not add up and others need not wait.
+	if !manifest.IsModest(intent.Wanted) {
+		if err := p.hugeTurn.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer p.hugeTurn.Release(1)
+	}
+	return planner(ctx, user, intent)
 }
 
 // accept returns the plan of a change that can be submitted.
 func (p *Portal) accept(ctx context.Context, s *plan.Snapshot, user auth.User, change plan.Change) (*plan.Plan, error) {
-	planned, err := p.preview(ctx, s, user, change)
+	planned, err := p.planWith(ctx, s, user, change, s.Plan)
 	if err == nil {
 		err = planned.Refusal()
 	}

@@ -77,6 +77,10 @@ func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Inte
 	if !p.target.Takes(p.Kind) && (intent.Action == request.Create || !s.IsAdmin(user)) {
 		return nil, refusal.New(refusal.Forbidden, "The target %s does not take the kind %s.", intent.Target, intent.Kind)
 	}
+	if manifest.CountValues(intent.Wanted) > manifest.MaxValues {
+		p.Add(schemas.Errorf(nil, "The resource is past the limit of 100,000 values."))
+		return p, nil
+	}
 	if intent.Action == request.Create {
 		p.compose()
 	} else if !p.load() {

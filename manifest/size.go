@@ -32,3 +32,22 @@ func fits(value any, depth int, budget *int) bool {
 	}
 	return true
 }
+
+// MaxValues bounds a requested resource. YAML's library needs over a kilobyte to write each value.
+const MaxValues = 100_000
+
+// CountValues counts a value, and all that it holds.
+func CountValues(value any) int {
+	count := 1
+	switch typed := value.(type) {
+	case Object:
+		for _, child := range typed {
+			count += CountValues(child)
+		}
+	case []any:
+		for _, item := range typed {
+			count += CountValues(item)
+		}
+	}
+	return count
+}
