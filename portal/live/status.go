@@ -98,7 +98,9 @@ func worse(a, b cluster.Health) cluster.Health {
 
 // sum tells a difference that Flux is about to apply from drift.
 func (l *Look) sum(f finding) (verdict cluster.Verdict, drifted bool) {
-	onItsWay := f.sync.State == cluster.SyncRunning && !slices.Contains(f.sync.Commits, l.snapshot.Commit.ID)
+	// Every new commit makes a Kustomization wait for its dependencies for a moment.
+	moving := f.sync.State == cluster.SyncRunning || f.sync.State == cluster.SyncWaiting
+	onItsWay := moving && !slices.Contains(f.sync.Commits, l.snapshot.Commit.ID)
 	if len(f.differences) > 0 && onItsWay && f.verdict.Health == cluster.Ready {
 		return cluster.Verdict{Health: cluster.Progressing, Message: "Flux has not applied the latest commit yet."}, false
 	}
