@@ -50,7 +50,7 @@ func (e *examination) checkClusters(ctx context.Context, s *plan.Snapshot) {
 		}
 	}
 	for _, problem := range monitor.Look(s).Mismatches(ctx) {
-		e.note(Warned, "Bring the cluster and the repository into line; flux get kustomizations shows what is held up.", "%s: %s", problem.Path, problem.Message)
+		e.note(Warned, "Check the root in --cluster, and bring the cluster into line with the repository: flux get kustomizations shows what is held up.", "%s: %s", problem.Path, problem.Message)
 	}
 	e.Role = cluster.Role(needed)
 }
@@ -101,6 +101,9 @@ func (e *examination) checkRights(root string, c *cluster.Cluster, watches []clu
 
 // composedKinds lists what the previews of a root's resources compose, and those of a bare resource of each kind.
 func composedKinds(ctx context.Context, s *plan.Snapshot, root string) []schema.GroupVersionKind {
+	if !slices.Contains(s.Graph.Roots(), root) {
+		return nil // a mistake in --cluster, which is among the mismatches
+	}
 	var objects []manifest.Object
 	for _, kind := range s.Catalog.Kinds() {
 		if kind.FromXRD && kind.Preferred && kind.Offered {
