@@ -117,10 +117,12 @@ func (f *rollouts) holds(ctx context.Context, commit, ancestor string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	held, err := f.options.Repository.Contains(ctx, commit, ancestor)
-	// A commit that the mirror lacks is another repository's, or comes with the next snapshot.
-	if f.contains[key] = held; !errors.Is(err, gitops.ErrNotFound) {
+	// A commit that the mirror lacks is another repository's, or comes with the next snapshot. Other faults may pass.
+	if err != nil && !errors.Is(err, gitops.ErrNotFound) {
 		f.logFailure(ctx, "look up the commit that Flux applied", err)
+		return false
 	}
+	f.contains[key] = held
 	return held
 }
 
