@@ -2,11 +2,11 @@ package manifest
 
 import "unicode/utf8"
 
-// IsModest reports whether a value is so far inside the limits that Parse is sure to read back what Encode writes for it.
-func IsModest(value any) bool {
+// IsModest reports whether a resource is so far inside the limits that Parse is sure to read back what Encode writes for it.
+func IsModest(resource Object) bool {
 	// Escapes and indentation can make each byte about a hundred.
 	budget := MaxFileBytes / 128
-	return fits(value, MaxDepth/2, &budget)
+	return fits(resource, MaxDepth/2, &budget)
 }
 
 func fits(value any, depth int, budget *int) bool {
@@ -36,18 +36,20 @@ func fits(value any, depth int, budget *int) bool {
 // MaxValues bounds a requested resource. YAML's library needs over a kilobyte to write each value.
 const MaxValues = 100_000
 
-// CountValues counts a value, and all that it holds.
-func CountValues(value any) int {
-	count := 1
+// CountValues counts a resource's scalars, lists and mappings.
+func CountValues(resource Object) int { return count(resource) }
+
+func count(value any) int {
+	total := 1
 	switch typed := value.(type) {
 	case Object:
 		for _, child := range typed {
-			count += CountValues(child)
+			total += count(child)
 		}
 	case []any:
 		for _, item := range typed {
-			count += CountValues(item)
+			total += count(item)
 		}
 	}
-	return count
+	return total
 }
