@@ -66,7 +66,7 @@ func newProgram(tb testing.TB, command string) *program {
 	}
 	tb.Cleanup(func() {
 		if p.kill(); tb.Failed() {
-			tb.Logf("the log of %s:\n%s", p.URL, p.output())
+			tb.Logf("the log of %s:\n%.20000s", p.URL, p.output())
 		}
 	})
 	return p
