@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,10 +52,34 @@ func TestARealAPIServerAcceptsWhatFluxBuildsOfDeploy(t *testing.T) {
 			pod := manifest.Object{"apiVersion": "v1", "kind": "Pod", "metadata": manifest.Object{"name": "probe", "namespace": "claimdesk"}, "spec": spec}
 			must(t, server.Create(t.Context(), &unstructured.Unstructured{Object: pod}, client.DryRunAll))
 			must(t, server.Delete(t.Context(), object))
+			if mounts := spec["automountServiceAccountToken"]; mounts != (object.GetName() == "claimdesk") {
+				t.Errorf("with %s, automountServiceAccountToken of %s is %v", database, object.GetName(), mounts)
+			}
 			images = append(images, manifest.Text(manifest.List(spec, "containers")[0].(manifest.Object), "image"))
 		}
 		if len(images) != 2 || !strings.Contains(strings.Join(images, " "), "function-patch-and-transform:v") {
 			t.Errorf("with %s, the images are %q", database, images)
 		}
+	}
+	checkOnlyReads(t, server)
+}
+
+func checkOnlyReads(t *testing.T, server client.Client) {
+	may := func(verb, group, resource string) bool {
+		review := &unstructured.Unstructured{Object: manifest.Object{"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": manifest.Object{
+			"user": "system:serviceaccount:claimdesk:claimdesk", "resourceAttributes": manifest.Object{"verb": verb, "group": group, "resource": resource},
+		}}}
+		must(t, server.Create(t.Context(), review))
+		return manifest.Get(review.Object, "status", "allowed") == true
+	}
+	const flux = "kustomize.toolkit.fluxcd.io"
+	components.Eventually(t, func() error {
+		if !may("list", flux, "kustomizations") || !may("watch", flux, "kustomizations") {
+			return errors.New("the portal's account may not read Kustomizations")
+		}
+		return nil
+	})
+	if may("patch", flux, "kustomizations") || may("get", "", "secrets") || may("list", "", "secrets") {
+		t.Error("the portal's account may write, or read Secrets")
 	}
 }

@@ -5,6 +5,8 @@ resources:
   - namespace.yaml
   - ../../sqlite # or ../../postgres
   - ../function # leave this and the patch below out if the built-in functions are enough
+components:
+  - ../../reader # leave this and CLAIMDESK_CLUSTER out to read no cluster
 images:
   - name: claimdesk
     newName: registry.example.org/platform/claimdesk
@@ -19,6 +21,7 @@ configMapGenerator:
       - CLAIMDESK_FORGE=gitea
       - CLAIMDESK_FORGE_URL=https://git.example.org
       - CLAIMDESK_FORGE_REPO=platform/flux
+      - CLAIMDESK_CLUSTER=clusters/prod=in-cluster
 patches:
   - patch: |
       apiVersion: apps/v1
