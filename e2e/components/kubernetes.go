@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/claimdesk/claimdesk/internal/shareddata"
 )
@@ -25,6 +26,8 @@ func StartKubernetes(tb testing.TB) *rest.Config {
 // StartKubernetesWith is StartKubernetes for a test that sets the server up itself, or stops and starts it.
 func StartKubernetesWith(tb testing.TB, adjust func(*envtest.Environment)) *envtest.Environment {
 	tb.Helper()
+	// Without a logger, controller-runtime prints a stack trace in place of its first message.
+	log.SetLogger(log.Log.WithSink(log.NullLogSink{}))
 	environment := &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: patience,
