@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/claimdesk/claimdesk/gitops/cluster"
@@ -109,7 +110,12 @@ func TestThePictureOutlivesAnOutageAndCatchesUp(t *testing.T) {
 	if sight := sees("second", true, cluster.Unreachable); sight.LastSeen.IsZero() || sight.Lasting() {
 		t.Errorf("during the outage the sight is %+v", sight)
 	}
+	// An API server refuses everybody for a moment as it starts.
+	server.Forbid("Widget")
 	server.SetDown(false)
+	eventually(t, "it is refused", func() bool { return apierrors.IsForbidden(c.Watches()[0].Err) })
+	sees("second", true, cluster.Unreachable)
+	server.Forbid()
 	sees("second", false, cluster.Current)
 	if sight := sees("third", true, cluster.Current); !sight.LastSeen.IsZero() {
 		t.Errorf("after the outage the sight is %+v", sight)

@@ -20,6 +20,9 @@ const (
 	watchTimeout = 10 * time.Minute
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 10 * time.Second
+	// startTime is how long after an outage a refusal is not believed: an API server that has just
+	// started answers 403 until it has read its roles.
+	startTime = 3 * longestRetry
 	// compositeLabel is on everything that Crossplane composes.
 	compositeLabel = "crossplane.io/composite"
 )
@@ -60,6 +63,7 @@ type feed struct {
 }
 
 func (c *Cluster) run(ctx context.Context, f *feed) {
+	var lastOutage time.Time
 	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
 		began := time.Now()
 		err := c.follow(ctx, f)
@@ -72,7 +76,13 @@ func (c *Cluster) run(ctx context.Context, f *feed) {
 				continue
 			}
 		}
-		c.lose(ctx, f, err)
+		state := stateAfter(err)
+		if state == Unreachable {
+			lastOutage = time.Now()
+		} else if time.Since(lastOutage) < startTime {
+			state = Unreachable
+		}
+		c.lose(ctx, f, state, err)
 		sleep(ctx, wait)
 	}
 }
@@ -87,8 +97,8 @@ func stateAfter(err error) SightState {
 	return Unreachable
 }
 
-func (c *Cluster) lose(ctx context.Context, f *feed, err error) {
-	state, news := stateAfter(err), false
+func (c *Cluster) lose(ctx context.Context, f *feed, state SightState, err error) {
+	news := false
 	c.update(func() {
 		if news = f.sight.State != state; f.sight.State == Current {
 			f.sight.LastSeen = time.Now()

@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -45,6 +46,10 @@ func TestAnEditIsReadyOnlyAtItsOwnGeneration(t *testing.T) {
 	s.reaches(made, request.Applied, "has not yet reported on the latest change")
 	s.main.widget("one", 2, asRequested, notReady("Unavailable", "out of quota"))
 	s.reaches(made, request.Applied, "out of quota", `"stuck":true`)
+	const action = "/backstage/.backstage/actions/v1/actions/claimdesk:%s/invoke"
+	dev := s.portal.As("dev-a")
+	dev.Post(fmt.Sprintf(action, "get-request"), `{"id": %q}`, made.ID).Want(http.StatusOK, `"state":"applied"`, `"stuck":true`)
+	dev.Post(fmt.Sprintf(action, "get-resource"), `{"target": "dev", "kind": "Widget", "name": "one"}`).Want(http.StatusOK, `"health":"failing"`, "out of quota")
 	s.main.widget("one", 2, asRequested, strings.Replace(isReady, "1", "2", 1))
 	if done := s.reaches(made, request.Ready, `"following":false`); done.Count(request.Stuck) != 2 {
 		t.Errorf("the timeline is %v", done.Events)
@@ -114,9 +119,19 @@ func TestAClusterThatIsDownStopsNothingElse(t *testing.T) {
 
 	s.main.applied(made.Commit, "", "")
 	s.main.widget("one", 1, asRequested, isReady)
-	s.main.Forbid("Widget")
 	s.main.SetDown(false)
+	if done := s.reaches(made, request.Ready); done.Count(request.Stuck) > 0 {
+		t.Errorf("the timeline is %v", done.Events)
+	}
+}
+
+func TestAKindThatMayNotBeReadIsAReasonToBeStuck(t *testing.T) {
+	s := start(t, nil, "Widget")
+	made := s.enlarge()
+	s.main.applied(made.Commit, "", "")
+	s.main.widget("one", 1, asRequested, isReady)
 	s.reaches(made, request.Applied, "no right to read the kind Widget", "claimdesk doctor", `"stuck":true`)
+	s.answers("admin", "problems", "may not list and watch Widget.test.example.org")
 	s.main.Forbid()
 	s.reaches(made, request.Ready)
 }

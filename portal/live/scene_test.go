@@ -35,7 +35,7 @@ type scene struct {
 // played is a cluster whose controllers the test plays.
 type played struct{ *clustertest.Server }
 
-func start(t *testing.T, changed map[string]string) scene {
+func start(t *testing.T, changed map[string]string, forbidden ...string) scene {
 	t.Parallel()
 	files := portaltest.Files()
 	files["claimdesk.yaml"] = strings.Replace(portaltest.Config, "review: none", "review: none, deletes: none", 1)
@@ -47,6 +47,7 @@ func start(t *testing.T, changed map[string]string) scene {
 		if root, found := strings.CutSuffix(path, "/apps.yaml"); found {
 			c := played{clustertest.New(t)}
 			c.Serve("test.example.org/v1", "Widget")
+			c.Forbid(forbidden...)
 			c.applied(repo.Head(gittest.Branch), "", "")
 			s.clusters[root], flags = c, append(flags, root+"="+c.Kubeconfig)
 		}
