@@ -123,6 +123,9 @@ func (r *Repository) fetch(ctx context.Context) (Commit, error) {
 		if err != nil {
 			return Commit{}, err
 		}
+		if r.head.ID == "" {
+			r.mirror.cache.Clear() // It holds a second copy of every file.
+		}
 		r.head = Commit{ID: id.String(), Tree: tree}
 	}
 	return r.head, r.mirror.setHead(id)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/claimdesk/claimdesk/portal/plan"
@@ -46,6 +48,8 @@ func (p *Portal) nudged(ctx context.Context, name string, seen *[]byte) bool {
 func (p *Portal) follow(ctx context.Context) {
 	var seen []byte
 	var due time.Time
+	// The first index leaves more garbage than is live, and an idle server would keep it for minutes.
+	tidy := sync.OnceFunc(debug.FreeOSMemory)
 	for {
 		if p.nudged(ctx, branchNudge, &seen) || !time.Now().Before(due) {
 			s, err := p.refresh(ctx, nil)
@@ -54,6 +58,7 @@ func (p *Portal) follow(ctx context.Context) {
 				due = time.Now().Add(min(p.options.Poll, 5*time.Second))
 			} else {
 				s.Inventory() // so that no page has to wait for it
+				tidy()
 			}
 		}
 		if !pause(ctx, min(nudgeInterval, p.options.Poll), nil) {
