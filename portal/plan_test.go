@@ -222,3 +222,17 @@ func TestValidateRefusesWhatCouldNotBeWrittenJustAsPreviewDoes(t *testing.T) {
 		dev.Post(call, "%s", nested(1, "["+strings.Repeat("1,", 100_000)+"1]")).Want(http.StatusOK, `"valid":false`, "100,000 values")
 	}
 }
+
+func TestAMisspeltKindIsReportedButAnotherOfItsGroupIsNot(t *testing.T) {
+	kinds := map[string]bool{"WIDGET": true, "Widgt": true, "Widget.": true, "Ｗｉｄｇｅｔ": true, "Pipeline": false}
+	contents := map[string]string{}
+	for kind := range kinds {
+		contents["apps/dev/"+kind+".yaml"] = "apiVersion: test.example.org/v1\nkind: " + kind + "\nmetadata: {name: a}\n"
+	}
+	problems := start(t, contents).As("admin").Get("problems").Want(http.StatusOK, "did you mean Widget?")
+	for kind, want := range kinds {
+		if strings.Contains(problems.Body, kind+".yaml") != want {
+			t.Errorf("%s: %s", kind, problems.Body)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/claimdesk/claimdesk/manifest"
@@ -74,6 +75,25 @@ func (c *Catalog) Named(kind string) []*Kind { return c.byName[kind] }
 // Knows reports whether a resource is of a known kind, in whatever version.
 func (c *Catalog) Knows(id manifest.Identity) bool {
 	return slices.ContainsFunc(c.byName[id.Kind], func(k *Kind) bool { return k.Group == id.Group() })
+}
+
+// Misspelt returns an error for a resource of a known group whose kind is almost a known one, or could be no kind at all.
+// Other unknown kinds pass, since the catalog may hold only part of a group.
+func (c *Catalog) Misspelt(id manifest.Identity) error {
+	if c.Knows(id) {
+		return nil
+	}
+	var names []string
+	for _, known := range c.kinds {
+		if known.Group == id.Group() {
+			names = append(names, known.Kind)
+		}
+	}
+	hint := Suggest(id.Kind, names)
+	if len(names) == 0 || hint == "" && len(validation.IsDNS1035Label(strings.ToLower(id.Kind))) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no schema defines the kind %q in %s%s", shorten(id.Kind), id.Group(), hint)
 }
 
 // Find returns one version of a kind, or an error that says what there is instead.

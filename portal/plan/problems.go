@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/claimdesk/claimdesk/gitops/files"
+	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/config"
 )
 
@@ -55,8 +56,14 @@ func (s *Snapshot) findProblems() []Problem {
 			if !files.IsManifest(name) || s.Config.TargetOf(name) != target.Name {
 				continue
 			}
-			if _, err := file.Documents(); err != nil {
+			documents, err := file.Documents()
+			if err != nil {
 				add(name, "The inventory leaves this file out: %v", err)
+			}
+			for _, document := range documents {
+				if err := s.Catalog.Misspelt(manifest.Identify(document.Object())); err != nil {
+					add(name, "The inventory leaves line %d out: %v", document.Line, err)
+				}
 			}
 		}
 	}
