@@ -42,6 +42,16 @@ tasks:
       - bash tools/install.sh components
       - . tools/env.sh && go test -vet=off -tags e2e -timeout 30m {{.CLI_ARGS | default "./..."}}
 
+  race:
+    desc: Run the tests under the race detector (needs a C compiler)
+    cmd: CGO_ENABLED=1 go test -vet=off -race -timeout 30m {{.CLI_ARGS | default "./..."}}
+
   bench:
-    desc: Run the benchmarks, one package at a time
-    cmd: go test -vet=off -p 1 -run '^$' -bench . -benchmem {{.CLI_ARGS | default "./..."}}
+    desc: Run the benchmarks, with the real kube-apiserver, Backstage and Chromium
+    cmds:
+      - bash tools/install.sh components
+      - . tools/env.sh && go test -vet=off -tags e2e -p 1 -timeout 1h -run '^$' -bench . -skip Soak {{.CLI_ARGS | default "./..."}}
+
+  soak:
+    desc: Keep a server under mixed load for ten minutes, and print its memory
+    cmd: go test -vet=off -tags e2e -timeout 20m -run '^$' -bench Soak ./e2e

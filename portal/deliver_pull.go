@@ -188,9 +188,10 @@ func (d *delivery) report(ctx context.Context, r *record) error {
 		return nil
 	}
 	status := forge.Status{State: forge.Failed, Description: "The request is " + string(r.State) + " in Claimdesk", URL: d.RequestURL(r.ID)}
-	if r.State == request.Approved {
+	switch r.State {
+	case request.Approved:
 		status.State = forge.Passed
-	} else if r.State == request.Pending {
+	case request.Pending:
 		status.State = forge.Pending
 	}
 	reported := r.Pull.Head + " " + string(r.State)

@@ -111,7 +111,7 @@ func (i *Issuer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (i *Issuer) redeem(w http.ResponseWriter, r *http.Request) error {
-	code := r.PostFormValue("code") //nolint:gosec // The request comes from this process.
+	code := r.PostFormValue("code")
 	granted, found := i.codes.Get(code)
 	if !found || !i.codes.Remove(code) || granted.challenge != oauth2.S256ChallengeFromVerifier(r.PostForm.Get("code_verifier")) {
 		w.WriteHeader(http.StatusBadRequest)

@@ -126,13 +126,13 @@ func startDemo(t *testing.T, dataDir string, args ...string) (as func(user strin
 	}
 	address := regexp.MustCompile(`http://\S+`).FindString(string(line[:n]))
 	return func(user string) portaltest.Client {
-		return portaltest.Client{TB: t, URL: address, Token: tokens[user]}
-	}, func() {
-		http.DefaultClient.CloseIdleConnections()
-		if cancel(); <-done != 0 {
-			t.Error("the demo did not end cleanly")
+			return portaltest.Client{TB: t, URL: address, Token: tokens[user]}
+		}, func() {
+			http.DefaultClient.CloseIdleConnections()
+			if cancel(); <-done != 0 {
+				t.Error("the demo did not end cleanly")
+			}
 		}
-	}
 }
 
 func TestTheDemoHasARequestWaitingAndCarriesOnAfterARestart(t *testing.T) {
