@@ -90,7 +90,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	// Not waited for: one that is inside discovery cannot be interrupted, and holds nothing that needs closing.
 	start := func(f *feed) {
 		var watching context.Context
-		watching, f.stop = context.WithCancel(ctx) //nolint:gosec // adjust calls stop, and ctx ends it otherwise.
+		watching, f.stop = context.WithCancel(ctx)
 		go c.run(watching, f)
 	}
 	for {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	withheldSecret = "(withheld: it may hold a secret)"
+	withheldValue  = "(withheld: it may hold a secret)"
 	withheldOthers = "(withheld: it is about another target; admins can read it under Problems)"
 )
 
@@ -19,7 +19,7 @@ const (
 func (l *Look) discreet(name, text string) string {
 	text = cluster.Shorten(text)
 	if text != "" && len(l.snapshot.ScanText(strings.TrimPrefix(name+": "+text, ": "))) > 0 {
-		return withheldSecret
+		return withheldValue
 	}
 	return text
 }

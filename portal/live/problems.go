@@ -63,9 +63,10 @@ func (p *problemChecker) checkWatches(c *cluster.Cluster, root string) {
 		return
 	}
 	for _, watch := range c.Watches() {
-		if watch.State == cluster.Forbidden {
+		switch watch.State {
+		case cluster.Forbidden:
 			p.add(root, "Claimdesk may not list and watch %s. claimdesk doctor prints the ClusterRole that it needs.", watch.Kind.GroupKind())
-		} else if watch.State == cluster.Unreachable {
+		case cluster.Unreachable:
 			p.add(root, "%s cannot be watched: %.500v", watch.Kind.GroupKind(), watch.Err)
 		}
 	}
