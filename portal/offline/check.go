@@ -172,14 +172,12 @@ func (a *Audit) addProblems(s *plan.Snapshot) {
 		}
 		return
 	}
-	notFollowed, hints := slices.DeleteFunc(s.Graph.Problems(), s.Graph.Breaks), slices.Collect(maps.Values(s.Config.Hints))
+	a.NotFollowed = s.NotFollowed()
+	hints := slices.Collect(maps.Values(s.Config.Hints))
 	for _, problem := range s.Problems() {
-		switch {
-		case slices.Contains(notFollowed, flux.Problem{Path: problem.Path, Message: problem.Message}):
-			a.NotFollowed = append(a.NotFollowed, problem)
-		case slices.Contains(hints, problem.Path): // Hints change only how a form looks.
+		if slices.Contains(hints, problem.Path) { // Hints change only how a form looks.
 			a.add(schemas.Warning, problem.Path, problem.Message)
-		default:
+		} else {
 			a.add(schemas.Error, problem.Path, problem.Message)
 		}
 	}

@@ -20,6 +20,17 @@ type Problem struct {
 // Problems lists what is wrong with the commit. The rest of the portal works in spite of it.
 func (s *Snapshot) Problems() []Problem { return s.problems() }
 
+// NotFollowed lists what Flux does that Claimdesk cannot, such as reading a remote base. None of it is a fault.
+func (s *Snapshot) NotFollowed() []Problem {
+	notes := []Problem{}
+	for _, problem := range s.Graph.Problems() {
+		if !s.Graph.Breaks(problem) {
+			notes = append(notes, Problem(problem))
+		}
+	}
+	return inOrder(notes)
+}
+
 // SchemaProblems lists those of the Problems that can keep a kind out of the catalog.
 func (s *Snapshot) SchemaProblems() []Problem {
 	problems := s.packageProblems()
@@ -38,7 +49,9 @@ func (s *Snapshot) findProblems() []Problem {
 		add(config.FileName, "The last good configuration stays in force.\n%v", s.ConfigError)
 	}
 	for _, problem := range s.Graph.Problems() {
-		add(problem.Path, "%s", problem.Message)
+		if s.Graph.Breaks(problem) {
+			add(problem.Path, "%s", problem.Message)
+		}
 	}
 	checkKinds := func(owner string, kinds ...string) {
 		for _, kind := range kinds {
@@ -85,6 +98,10 @@ func (s *Snapshot) findProblems() []Problem {
 	if _, err := s.Logo(); err != nil && s.Config.Brand.Logo != "" {
 		add(config.FileName, "The logo cannot be shown: %v.", err)
 	}
+	return inOrder(problems)
+}
+
+func inOrder(problems []Problem) []Problem {
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})

@@ -11,7 +11,7 @@ func (w *Web) problems(v *visit) error {
 	if err != nil {
 		return err
 	}
-	view := templates.ProblemsView{Frame: v.frame("Problems", templates.Problems), Commit: v.snapshot.Commit.ID, Problems: problems}
+	view := templates.ProblemsView{Frame: v.frame("Problems", templates.Problems), Commit: v.snapshot.Commit.ID, Problems: problems, NotFollowed: v.snapshot.NotFollowed()}
 	return v.show(templates.ProblemList(view))
 }
 
