@@ -33,6 +33,20 @@ func List(object Object, keys ...string) []any {
 	return list
 }
 
+// Mappings returns the mappings of the list under nested keys.
+func Mappings(object Object, keys ...string) []Object { return Only[Object](List(object, keys...)) }
+
+// Only keeps the items of one type.
+func Only[T any](list []any) []T {
+	var kept []T
+	for _, item := range list {
+		if typed, ok := item.(T); ok {
+			kept = append(kept, typed)
+		}
+	}
+	return kept
+}
+
 // Clone copies an object deeply.
 func Clone(object Object) Object {
 	if object == nil {

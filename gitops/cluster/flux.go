@@ -40,7 +40,7 @@ func FluxKinds(generators []manifest.Object) []schema.GroupVersionKind {
 	kinds := []schema.GroupVersionKind{fluxKind(kustomization), fluxKind(gitRepository)}
 	for _, generator := range generators {
 		kinds = append(kinds, fluxKind(artifactGenerator), fluxKind(externalArtifact))
-		for _, source := range mappings(manifest.List(generator, "spec", "sources")) {
+		for _, source := range manifest.Mappings(generator, "spec", "sources") {
 			kinds = append(kinds, fluxKind(manifest.Text(source, "kind")))
 		}
 	}
@@ -156,7 +156,7 @@ func (c *Cluster) referenced(from *Object, reference manifest.Object) *Object {
 func (c *Cluster) inputsOf(generator *Object) map[string]*Object {
 	inputs := map[string]*Object{}
 	if generator != nil {
-		for _, reference := range mappings(manifest.List(generator.Spec, "sources")) {
+		for _, reference := range manifest.Mappings(generator.Spec, "sources") {
 			inputs[manifest.Text(reference, "alias")] = c.referenced(generator, reference)
 		}
 	}
@@ -199,7 +199,7 @@ func revisionsBehind(applied string, artifact, generator *Object, inputs map[str
 		return nil
 	}
 	digest := manifest.Text(artifact.Status, "artifact", "digest")
-	made := slices.ContainsFunc(mappings(manifest.List(generator.Status, "inventory")), func(entry manifest.Object) bool {
+	made := slices.ContainsFunc(manifest.Mappings(generator.Status, "inventory"), func(entry manifest.Object) bool {
 		return entry["name"] == artifact.Name && entry["digest"] == digest
 	})
 	if !made || digest == "" || !strings.HasSuffix(applied, digest) {

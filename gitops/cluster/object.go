@@ -69,7 +69,7 @@ func reduce(s subject, live *unstructured.Unstructured) *Object {
 	for _, owner := range live.GetOwnerReferences() {
 		o.owners = append(o.owners, string(owner.UID))
 	}
-	for _, entry := range mappings(manifest.List(live.Object, "metadata", "managedFields")) {
+	for _, entry := range manifest.Mappings(live.Object, "metadata", "managedFields") {
 		if at := timeOf(entry, "time"); at.After(o.edited) && manifest.Get(entry, "fieldsV1", "f:spec") != nil {
 			o.edited = at
 		}
@@ -88,7 +88,7 @@ func reduce(s subject, live *unstructured.Unstructured) *Object {
 }
 
 func (o *Object) readConditions(status manifest.Object) {
-	all := mappings(manifest.List(status, "conditions"))
+	all := manifest.Mappings(status, "conditions")
 	for _, c := range all[:min(len(all), maxConditions)] {
 		ofCondition, _ := c["observedGeneration"].(int64)
 		ofStatus, _ := status["observedGeneration"].(int64)
@@ -115,7 +115,7 @@ func (o *Object) readReferences(spec manifest.Object, isClaim bool) {
 	if isClaim {
 		o.composite = refer(manifest.Mapping(spec, "resourceRef"))
 	}
-	for _, reference := range mappings(slices.Concat(manifest.List(spec, "crossplane", "resourceRefs"), manifest.List(spec, "resourceRefs"))) {
+	for _, reference := range manifest.Only[manifest.Object](slices.Concat(manifest.List(spec, "crossplane", "resourceRefs"), manifest.List(spec, "resourceRefs"))) {
 		if id := refer(reference); id.Name != "" && len(o.composed) < maxChildren {
 			o.composed = append(o.composed, id)
 		}
@@ -193,14 +193,4 @@ func textOf(object manifest.Object, key string, limit int) string {
 func timeOf(object manifest.Object, keys ...string) time.Time {
 	at, _ := time.Parse(time.RFC3339, manifest.Text(object, keys...))
 	return at
-}
-
-func mappings(list []any) []manifest.Object {
-	var found []manifest.Object
-	for _, item := range list {
-		if mapping, ok := item.(manifest.Object); ok {
-			found = append(found, mapping)
-		}
-	}
-	return found
 }

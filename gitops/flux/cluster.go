@@ -188,15 +188,15 @@ func (c *cluster) declare(d declaration) {
 
 func (c *cluster) addArtifacts(d declaration) {
 	ours := map[string]bool{}
-	for _, reference := range mappings(manifest.List(d.object, "spec", "sources")) {
+	for _, reference := range manifest.Mappings(d.object, "spec", "sources") {
 		ours["@"+manifest.Text(reference, "alias")] = c.isRepository(reference)
 	}
-	for _, artifact := range mappings(manifest.List(d.object, "spec", "artifacts")) {
+	for _, artifact := range manifest.Mappings(d.object, "spec", "artifacts") {
 		made := &source{tree: c.graph.tree, ignore: c.repository.ignore, generator: d.file}
 		at := d.address()
 		at.name = manifest.Text(artifact, "name")
 		c.artifacts[at] = made
-		for _, operation := range mappings(manifest.List(artifact, "copy")) {
+		for _, operation := range manifest.Mappings(artifact, "copy") {
 			from := manifest.Text(operation, "from")
 			switch alias, pattern, _ := strings.Cut(from, "/"); {
 			case !ours[alias] || operation["strategy"] == "Extract":

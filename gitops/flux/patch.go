@@ -43,7 +43,7 @@ func parsePatch(data []byte) *patchText {
 		part := patchPart{text: string(data)}
 		switch value := doc.Value.(type) {
 		case []any:
-			part.isJSON, part.opaque = true, slices.ContainsFunc(mappings(value), touchesIdentity)
+			part.isJSON, part.opaque = true, slices.ContainsFunc(manifest.Only[manifest.Object](value), touchesIdentity)
 		case manifest.Object:
 			text, err := yaml.Marshal(nodes[i])
 			if err != nil {

@@ -167,7 +167,7 @@ func (s *source) addCopy(pattern string, operation manifest.Object) bool {
 	m := mount{
 		from:    cleanPath(pattern),
 		to:      cleanPath(destination),
-		exclude: texts(manifest.List(operation, "exclude")),
+		exclude: manifest.Only[string](manifest.List(operation, "exclude")),
 		merge:   manifest.Text(operation, "strategy") == "Merge",
 	}
 	isGlob := func(text string) bool { return strings.ContainsAny(text, "*?[]") }
@@ -189,26 +189,4 @@ func (s *source) addCopy(pattern string, operation manifest.Object) bool {
 		}
 	}
 	return operation["optional"] == true
-}
-
-// texts keeps the strings of a list.
-func texts(list []any) []string {
-	var found []string
-	for _, item := range list {
-		if text, ok := item.(string); ok {
-			found = append(found, text)
-		}
-	}
-	return found
-}
-
-// mappings keeps the mappings of a list.
-func mappings(list []any) []manifest.Object {
-	var found []manifest.Object
-	for _, item := range list {
-		if mapping, ok := item.(manifest.Object); ok {
-			found = append(found, mapping)
-		}
-	}
-	return found
 }

@@ -76,7 +76,7 @@ func (c *cluster) inlineVariables(u *unit) variables {
 }
 
 func substituteFrom(u *unit) []manifest.Object {
-	return mappings(manifest.List(u.spec, "postBuild", "substituteFrom"))
+	return manifest.Mappings(u.spec, "postBuild", "substituteFrom")
 }
 
 func (c *cluster) configMap(u *unit, reference manifest.Object) (located, bool) {

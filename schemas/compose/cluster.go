@@ -50,7 +50,7 @@ func NewCluster(catalog *schemas.Catalog, xrds []manifest.Object, lookup Lookup)
 			legacy:    spec["scope"] == "LegacyCluster" || spec["scope"] == nil && xrd["apiVersion"] == extensionsGroup+"/v1",
 			preferred: manifest.Text(spec, "defaultCompositionRef", "name"), enforced: manifest.Text(spec, "enforcedCompositionRef", "name"),
 		}
-		for _, version := range mappings(manifest.List(spec, "versions")) {
+		for _, version := range manifest.Mappings(spec, "versions") {
 			if version["referenceable"] == true {
 				d.apiVersion = d.composite.Group + "/" + manifest.Text(version, "name")
 			}
@@ -70,16 +70,6 @@ func KindOf(object manifest.Object) schema.GroupKind {
 }
 
 func nameOf(object manifest.Object) string { return manifest.Text(object, "metadata", "name") }
-
-func mappings(list []any) []manifest.Object {
-	var all []manifest.Object
-	for _, item := range list {
-		if mapping, ok := item.(manifest.Object); ok {
-			all = append(all, mapping)
-		}
-	}
-	return all
-}
 
 func (c *Cluster) all(group, kind string) []manifest.Object {
 	return c.lookup(schema.GroupKind{Group: group, Kind: kind}, nil)
@@ -163,7 +153,7 @@ func (c *Cluster) Fingerprint(object manifest.Object) string {
 	seen := map[*definition]bool{top: true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		text := add([]any{nameOf(queue[0]), queue[0]["spec"]})
-		for _, step := range mappings(manifest.List(queue[0], "spec", "pipeline")) {
+		for _, step := range manifest.Mappings(queue[0], "spec", "pipeline") {
 			add(c.functionImage(manifest.Text(step, "functionRef", "name")))
 		}
 		for kind, d := range c.definitions {

@@ -22,7 +22,7 @@ import (
 const maxCalls = 6
 
 func (r *rendering) runPipeline(ctx context.Context, composite, composition manifest.Object) (map[string]*fnv1.Resource, error) {
-	steps := mappings(manifest.List(composition, "spec", "pipeline"))
+	steps := manifest.Mappings(composition, "spec", "pipeline")
 	if len(steps) == 0 || manifest.Text(composition, "spec", "mode") == "Resources" {
 		return nil, fmt.Errorf("a pipeline %w: the Composition %s has none", errUnavailable, nameOf(composition))
 	}
@@ -100,7 +100,7 @@ func (r *rendering) runStep(ctx context.Context, step manifest.Object, request *
 
 func declaredRequirements(step manifest.Object) map[string]*fnv1.ResourceSelector {
 	selectors := map[string]*fnv1.ResourceSelector{}
-	for _, wanted := range mappings(manifest.List(step, "requirements", "requiredResources")) {
+	for _, wanted := range manifest.Mappings(step, "requirements", "requiredResources") {
 		text := func(key string) string { return manifest.Text(wanted, key) }
 		selectors[text("requirementName")] = builtin.Selector(text("apiVersion"), text("kind"), text("namespace"), text("name"), texts(manifest.Mapping(wanted, "matchLabels")))
 	}

@@ -135,11 +135,11 @@ func (c *Cluster) readAccess() access {
 			if role["aggregationRule"] != nil {
 				return access{}
 			}
-			a.rules, a.known = append(a.rules, mappings(manifest.List(role, "rules"))...), true
+			a.rules, a.known = append(a.rules, manifest.Mappings(role, "rules")...), true
 		}
 	}
 	for _, binding := range slices.Concat(c.all(rbacGroup, "ClusterRoleBinding"), c.all(rbacGroup, "RoleBinding")) {
-		for _, subject := range mappings(manifest.List(binding, "subjects")) {
+		for _, subject := range manifest.Mappings(binding, "subjects") {
 			if name := manifest.Text(subject, "name"); name == "crossplane" || strings.HasPrefix(name, "system:serviceaccounts") {
 				return access{} // Its rights come by another way too.
 			}
