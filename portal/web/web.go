@@ -131,10 +131,15 @@ func (v *visit) frame(title string, section templates.Section) templates.Frame {
 	return frame
 }
 
+// render sends a page in one piece, which takes far fewer system calls than templ's small buffer.
 func render(c *gin.Context, status int, page templ.Component) error {
-	c.Header("Content-Type", "text/html; charset=utf-8")
-	c.Status(status)
-	return page.Render(c.Request.Context(), c.Writer)
+	html := templ.GetBuffer()
+	defer templ.ReleaseBuffer(html)
+	if err := page.Render(c.Request.Context(), html); err != nil {
+		return err
+	}
+	c.Data(status, "text/html; charset=utf-8", html.Bytes())
+	return nil
 }
 
 func (v *visit) show(page templ.Component) error { return render(v.Context, http.StatusOK, page) }

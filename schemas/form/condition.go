@@ -83,7 +83,7 @@ func (c *condition) holds(spec, self any) bool {
 func (f *Form) Follow(hints Hints, original manifest.Object) []schemas.Finding {
 	f.hints = hints
 	var conditional []node
-	f.top().walk(func(n node) {
+	f.top().walk(hints.active(), func(n node) {
 		if n.isRow {
 			return
 		}

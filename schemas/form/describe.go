@@ -111,12 +111,14 @@ func humanise(name string) string {
 	}
 	parts := strings.Split(words.String(), " ")
 	for i, word := range parts {
-		if acronym.MatchString(word) {
+		if len(word) <= longestAcronym && acronym.MatchString(word) {
 			parts[i] = strings.ToUpper(word)
 		}
 	}
 	return strings.Join(parts, " ")
 }
+
+const longestAcronym = 4
 
 // acronym matches short words that cannot be pronounced, such as dns, and the commonest that can.
 var acronym = regexp.MustCompile(`^(?:[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}|(?i:api|arn|cidr|[cg]pu|iam|id|ip|ur[il]))$`)

@@ -55,6 +55,17 @@ const (
 
 func hintKeyOf(parent, name string) string { return strings.TrimPrefix(parent+"."+name, ".") }
 
+// active holds the keys of the fields that have a widget or a condition, and of the fields around them.
+func (h Hints) active() map[string]bool {
+	keys := map[string]bool{}
+	for key, hint := range h.Fields {
+		for ; key != "" && (hint.Widget != "" || hint.condition != nil); key = key[:max(strings.LastIndex(key, "."), 0)] {
+			keys[key] = true
+		}
+	}
+	return keys
+}
+
 // Pickers lists the kinds that the hints pick names from.
 func (h Hints) Pickers() []string {
 	var kinds []string

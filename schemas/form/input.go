@@ -202,7 +202,20 @@ func survivesBrowser(text string) bool {
 func yamlText(value any) string { return manifest.Slot{Value: value, Set: true}.String() + "\n" }
 
 // choiceText spells an option's value on one line, since browsers rewrite line ends.
-func choiceText(value any) string { return url.QueryEscape(yamlText(value)) }
+func choiceText(value any) string {
+	// A large form has hundreds of options, and most need no YAML encoder.
+	if _, isBool := value.(bool); isBool || isWord(value) {
+		return manifest.Scalar(value) + "%0A"
+	}
+	return url.QueryEscape(yamlText(value))
+}
+
+// isWord reports whether a value is text of letters only, which YAML writes as it is.
+func isWord(value any) bool {
+	text, _ := value.(string)
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) &&
+		!slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, strings.ToLower(text))
+}
 
 func propertyName(parent, name string) string {
 	return parent + "/" + strings.ReplaceAll(url.PathEscape(name), ":", "%3A")

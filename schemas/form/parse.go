@@ -71,7 +71,7 @@ func (f *Form) Values() url.Values {
 	for _, stray := range f.strays {
 		values.Set(stray.Name, stray.Text)
 	}
-	f.top().walk(func(n node) {
+	f.top().walk(nil, func(n node) {
 		for role, text := range map[string]string{string(n.in.widget): n.in.text, "blank": string(n.in.blank), "key": n.in.key, "other": n.in.other} {
 			if text != "" || role == string(Lines) {
 				values.Set(n.name+":"+role, text)

@@ -30,17 +30,20 @@ func (n node) row(i int) node {
 	return node{rowName(n.name, i), n.hintKey, path, true, n.field.Element, n.in.rows[i]}
 }
 
-// walk visits a node, and then every node below it.
-func (n node) walk(visit func(node)) {
+// walk visits a node, and then those below it. Of the fields that were never reached, which are most of a
+// large kind, it visits only those whose hint keys are among also.
+func (n node) walk(also map[string]bool, visit func(node)) {
 	visit(n)
 	switch n.in.widgetOf(n.field) {
 	case Group:
 		for _, field := range n.field.Fields {
-			n.property(field).walk(visit)
+			if n.in.fields[field.Name] != nil || len(also) > 0 && also[hintKeyOf(n.hintKey, field.Name)] {
+				n.property(field).walk(also, visit)
+			}
 		}
 	case List, Map:
 		for i := range n.in.rows {
-			n.row(i).walk(visit)
+			n.row(i).walk(also, visit)
 		}
 	}
 }
@@ -72,7 +75,7 @@ type State struct {
 // State says what a page that shows the form must mark.
 func (f *Form) State() State {
 	state := State{Set: []string{}, Dormant: []string{}}
-	f.top().walk(func(n node) {
+	f.top().walk(nil, func(n node) {
 		if n.in.dormant {
 			state.Dormant = append(state.Dormant, n.name)
 		} else if n.isRow || n.in.isSet() {
