@@ -47,6 +47,7 @@ func (r *record) adopt(p *plan.Plan) {
 	digest, summary := p.Digest(), p.Summary()
 	if digest == r.Digest {
 		summary.KeepComposed(r.Summary)
+		p.KeepBoundary(&summary, r.Summary)
 	}
 	r.Digest, r.Summary = digest, summary
 	r.Approvals = slices.DeleteFunc(r.Approvals, func(a request.Approval) bool { return a.Digest != r.Digest })

@@ -50,6 +50,11 @@ func NewCatalog(all ...Definitions) *Catalog {
 	return catalog
 }
 
+// With returns a catalog that has some more definitions.
+func (c *Catalog) With(more Definitions) *Catalog {
+	return NewCatalog(Definitions{c.kinds, c.problems}, more)
+}
+
 func compareKinds(a, b *Kind) int {
 	if order := cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Group, b.Group)); order != 0 {
 		return order

@@ -54,7 +54,7 @@ backstage() {
 }
 
 components() {
-  conda_packages kubernetes-server=1.34.3 gitea=1.25.5 flux=2.8.8 postgresql=18 nodejs=24.16.0
+  conda_packages kubernetes-server=1.34.3 gitea=1.25.5 flux=2.8.8 postgresql=18 nodejs=24.16.0 opentofu=1.11.5
   browser
   backstage
   # Build etcd now, so that it does not count against a test's time.

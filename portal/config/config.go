@@ -13,6 +13,7 @@ import (
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/policy"
 	"github.com/claimdesk/claimdesk/schemas/form"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 	"github.com/claimdesk/claimdesk/schemas/source"
 )
 
@@ -39,6 +40,8 @@ type Config struct {
 	Targets   []*Target              `json:"targets"`
 	Rules     []policy.Rule          `json:"policies"`
 	Costs     map[string]policy.Cost `json:"costs"`
+	Modules   []modules.Entry        `json:"modules"`
+	Boundary  policy.Boundary        `json:"boundary"`
 
 	Policies *policy.Set `json:"-"`
 }
@@ -74,6 +77,7 @@ func Parse(data []byte) (*Config, error) {
 	}
 	config.cleanPaths(source)
 	config.checkTargets(source)
+	config.checkModules(source)
 	config.compilePolicies(source)
 	if err := source.err(); err != nil {
 		return nil, err
@@ -150,7 +154,7 @@ func (c *Config) checkTargets(source *document) {
 		}
 		for j, key := range target.Metadata {
 			if IsReserved(key) {
-				source.failf(at.Key("metadata").Item(j), "%s is reserved for Flux, kustomize, Argo CD or Claimdesk", key)
+				source.failf(at.Key("metadata").Item(j), "%s is reserved for Flux, kustomize, Argo CD, Claimdesk or a controller of modules", key)
 			}
 		}
 	}
@@ -174,7 +178,8 @@ func (c *Config) compilePolicies(source *document) {
 // IsReserved reports whether a label or annotation key steers delivery, so that no request may set it.
 func IsReserved(key string) bool {
 	domain, _, qualified := strings.Cut(key, "/")
-	return qualified && slices.ContainsFunc([]string{"fluxcd.io", "config.kubernetes.io", "config.k8s.io", "argoproj.io", "claimdesk.io"}, func(reserved string) bool {
+	domains := []string{"fluxcd.io", "config.kubernetes.io", "config.k8s.io", "argoproj.io", "claimdesk.io", "tf-controller", "terraform.appvia.io", "pulumi.com"}
+	return qualified && slices.ContainsFunc(domains, func(reserved string) bool {
 		return domain == reserved || strings.HasSuffix(domain, "."+reserved)
 	})
 }

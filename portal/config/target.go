@@ -9,6 +9,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 // Unassigned names the admins' target, which holds whatever is in no other.
@@ -37,6 +38,11 @@ type Target struct {
 	Metadata    []string `json:"metadata"`
 	Kinds       []string `json:"kinds"`
 	Layout      string   `json:"layout"`
+	// Modules holds the target's own settings for modules, by name. It takes each of them.
+	Modules map[string]modules.Settings `json:"modules"`
+
+	// barred holds the controllers' own kinds, as Kind.group, through which any module could be run in any way.
+	barred []string
 }
 
 func (t *Target) fillDefaults() *Target {
@@ -75,6 +81,12 @@ func (c *Config) TargetOf(name string) string {
 
 // Takes reports whether resources of a kind may be requested in the target.
 func (t *Target) Takes(kind *schemas.Kind) bool {
+	if _, named := t.Modules[kind.Kind]; named && kind.Group == modules.Group {
+		return true
+	}
+	if len(t.barred) > 0 && slices.Contains(t.barred, kind.Kind+"."+kind.Group) {
+		return false
+	}
 	if t.Kinds == nil {
 		return t.Name != Unassigned && kind.FromXRD && kind.Namespaced && kind.Offered
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/claimdesk/claimdesk/gitops/flux"
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/request"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 // Effective returns a resource as Flux gives it to each cluster.
@@ -35,11 +36,12 @@ func (s *Snapshot) Stands(r *request.Request) (Resource, bool) {
 	if intent.Action == request.Create && len(documents) > 0 {
 		intent.Namespace = manifest.Identify(documents[0].Object()).Namespace
 	}
-	document, found := documentOf(documents, intent)
+	document, found := s.documentOf(documents, intent)
 	if !found || intent.Action == request.Delete {
 		return Resource{}, !found && intent.Action == request.Delete
 	}
-	now := s.Graph.Typed(intent.Path, document.Object())
+	now := s.typed(intent.Path, document.Object())
 	again, conflicts := manifest.Merge(intent.Base, intent.Wanted, now)
-	return s.resource(intent.Path, manifest.Identify(now), document), len(conflicts) == 0 && manifest.Equal(again, now)
+	approves := intent.Approves == nil || modules.Approval(document.Object()) == intent.Approves.ID
+	return s.resource(intent.Path, manifest.Identify(now), document), approves && len(conflicts) == 0 && manifest.Equal(again, now)
 }

@@ -60,6 +60,9 @@ func (p *Plan) kindIn(root string) *schemas.Kind {
 
 // checkServed refuses a resource for a cluster whose own pins do not give its kind.
 func (p *Plan) checkServed() error {
+	if p.module != nil {
+		return nil
+	}
 	for _, e := range p.effective() {
 		root := e.Application.Root
 		_, err := p.snapshot.CatalogOf(root).Find(p.Kind.APIVersion, p.Kind.Kind)

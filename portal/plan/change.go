@@ -58,7 +58,7 @@ func (s *Snapshot) Intend(user auth.User, change Change, blobs Blobs) (request.I
 		if namespace := s.Config.Target(change.Target).Namespace; change.Namespace != "" && change.Namespace != namespace {
 			return intent, refusal.New(refusal.Forbidden, "The target decides a new resource's namespace; leave namespace out.")
 		}
-		intent.Wanted = change.applyTo(manifest.Object{"spec": manifest.Object{}})
+		intent.Wanted = tidy(intent, change.applyTo(manifest.Object{"spec": manifest.Object{}}))
 		return intent, nil
 	}
 	resource, err := s.Find(user, Address{change.Target, change.Kind, change.Name, change.Path, change.Namespace})
@@ -74,12 +74,12 @@ func (s *Snapshot) Intend(user auth.User, change Change, blobs Blobs) (request.I
 		return intent, nil
 	}
 	if change.Revision != "" && change.Revision != s.Commit.Tree.File(resource.Path).Hash() {
-		if stored, err = storedAt(blobs, change.Revision, intent); err != nil {
+		if stored, err = s.storedAt(blobs, change.Revision, intent); err != nil {
 			return intent, err
 		}
 	}
-	intent.Base = s.Graph.Typed(resource.Path, stored)
-	intent.Wanted = change.applyTo(intent.Base)
+	intent.Base = s.typed(resource.Path, stored)
+	intent.Wanted = tidy(intent, change.applyTo(intent.Base))
 	return intent, nil
 }
 
@@ -137,22 +137,22 @@ func (c Change) applyTo(base manifest.Object) manifest.Object {
 	return wanted
 }
 
-func storedAt(blobs Blobs, revision string, intent request.Intent) (manifest.Object, error) {
+func (s *Snapshot) storedAt(blobs Blobs, revision string, intent request.Intent) (manifest.Object, error) {
 	data, err := blobs.Blob(revision)
 	if err != nil && !errors.Is(err, gitops.ErrNotFound) && !errors.Is(err, manifest.ErrTooLarge) {
 		return nil, err
 	}
 	documents, _ := manifest.Parse(data) // whatever else it is, it is not this resource
-	if document, found := documentOf(documents, intent); found {
+	if document, found := s.documentOf(documents, intent); found {
 		return document.Object(), nil
 	}
 	return nil, refusal.New(refusal.Conflict, "The revision is not a version of this resource. Read the resource again, and edit that.")
 }
 
-func documentOf(documents []manifest.Document, intent request.Intent) (manifest.Document, bool) {
+func (s *Snapshot) documentOf(documents []manifest.Document, intent request.Intent) (manifest.Document, bool) {
 	want := manifest.Identity{APIVersion: intent.APIVersion}
 	for _, document := range documents {
-		id := manifest.Identify(document.Object())
+		id := s.Identify(document.Object())
 		if id.Kind == intent.Kind && id.Name == intent.Name && id.Namespace == intent.Namespace && id.Group() == want.Group() {
 			return document, true
 		}

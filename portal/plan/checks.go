@@ -19,7 +19,7 @@ func (p *Plan) findSecrets(ctx context.Context) {
 		// The intent is stored too, and may hold what the merge left out.
 		found = append(found, p.snapshot.scanner.Scan(p.Intent.Base, p.Intent.Wanted)...)
 	}
-	found = append(found, p.snapshot.ScanText(p.Intent.Description)...)
+	found = append(p.refusePlaintext(found), p.snapshot.ScanText(p.Intent.Description)...)
 	if len(found) == 0 {
 		return
 	}
@@ -77,21 +77,21 @@ type checked struct {
 func (p *Plan) validate(ctx context.Context) []checked {
 	var all []checked
 	if p.After == nil {
-		for _, e := range AppliedOr(p.before, p.Before) {
-			all = append(all, checked{application: e.Application, old: p.kindIn(e.Application.Root).Default(ctx, e.Object)})
+		for _, e := range AppliedOr(p.before, p.old) {
+			all = append(all, checked{application: e.Application, old: p.judgeIn(e.Application.Root).Default(ctx, e.Object)})
 		}
 		return all
 	}
-	for _, e := range AppliedOr(p.after, p.After) {
+	for _, e := range AppliedOr(p.after, p.written) {
 		submission := schemas.Submission{Object: e.Object, Old: p.oldFor(e), Unknown: e.Unresolved}
-		verdict := p.kindIn(e.Application.Root).Validate(ctx, submission)
-		if len(verdict.List) > 0 && len(p.after) > 1 && !manifest.Equal(e.Object["spec"], p.After["spec"]) {
+		verdict := p.judgeIn(e.Application.Root).Validate(ctx, submission)
+		if len(verdict.List) > 0 && len(p.after) > 1 && !manifest.Equal(e.Object["spec"], p.written["spec"]) {
 			for i := range verdict.List {
 				verdict.List[i].Message += " (as " + e.Application.Name + " applies it)"
 			}
 		}
 		p.Join(verdict.Findings)
-		for _, at := range e.Unresolved {
+		for _, at := range p.locate(e.Object, e.Unresolved) {
 			p.Add(schemas.Warningf(at, "%s holds a Flux variable whose value is not known here, so it was not checked.", schemas.Subject(at)))
 		}
 		if p.Intent.Action == request.Create && p.Kind.Namespaced && p.after != nil && manifest.Identify(e.Object).Namespace == "" {
@@ -120,7 +120,7 @@ func AppliedOr(effective []flux.Effective, itself manifest.Object) []flux.Effect
 
 func (p *Plan) oldFor(e flux.Effective) manifest.Object {
 	if e.Application.Name == "" {
-		return p.Before
+		return p.old
 	}
 	for _, old := range p.before {
 		if a, b := old.Application, e.Application; a.Name == b.Name && a.Root == b.Root && slices.Equal(a.Folders, b.Folders) {
@@ -155,7 +155,7 @@ func (p *Plan) explainEffect() {
 		p.Add(schemas.Warningf(nil, "This change reaches %d environments: %s.", len(names), strings.Join(names, ", ")))
 	}
 	for _, e := range p.after {
-		if e.Object != nil && !manifest.Equal(e.Object["spec"], p.After["spec"]) {
+		if e.Object != nil && !manifest.Equal(e.Object["spec"], p.written["spec"]) {
 			p.warnOfOverrides(e)
 		}
 	}
@@ -166,7 +166,7 @@ func (p *Plan) warnOfOverrides(e flux.Effective) {
 		return manifest.Object{"spec": manifest.Mapping(object, "spec")}
 	}
 	edits := manifest.Diff(spec(p.Before), spec(p.After), nil)
-	for _, override := range manifest.Diff(spec(p.After), spec(e.Object), nil) {
+	for _, override := range manifest.Diff(spec(p.After), spec(p.view(e.Object)), nil) {
 		// A value with a variable is meant to differ.
 		if p.Full() || strings.Contains(override.Before.String(), "${") || p.Before == nil && !override.Before.Set {
 			continue

@@ -23,6 +23,8 @@ type composing struct {
 	subjects []checked
 	// rendered holds the previews after the change, by subject, so that reviewers see what policies saw.
 	rendered map[int]compose.Result
+	// unseen is set where the boundary needed a preview, and a function was away.
+	unseen bool
 }
 
 func (p *Plan) render(ctx context.Context, subject int) compose.Result {
@@ -87,7 +89,11 @@ func (p *Plan) RunPipelines(ctx context.Context) {
 func (p *Plan) fingerprints() []string {
 	all := p.compositionPrints()
 	for _, subject := range p.subjects {
-		if kind := p.kindIn(subject.application.Root); kind.Digest != p.Kind.Digest {
+		kind := p.kindIn(subject.application.Root)
+		if p.module != nil {
+			kind = p.module.in(subject.application.Root).Kind
+		}
+		if kind.Digest != p.Kind.Digest {
 			all = append(all, kind.Digest)
 		}
 	}

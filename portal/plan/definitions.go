@@ -40,7 +40,7 @@ func (d definitions) at(ctx context.Context, tree *files.Dir, c *config.Config, 
 			next.sources = append(next.sources, origin{path: each.Path, file: entry.File, dir: entry.Dir})
 		}
 	}
-	for _, each := range packagesOf(pins) {
+	for _, each := range packagesOf(slices.DeleteFunc(slices.Clone(pins), func(p pin) bool { return p.Git.Modules })) {
 		next.sources = append(next.sources, origin{pinned: each})
 	}
 	if d.catalog != nil && slices.Equal(d.sources, next.sources) && slices.EqualFunc(d.pins, pins, pin.equal) {

@@ -28,7 +28,7 @@ func (s *Snapshot) Detail(r Resource) Detail {
 	file, stored := s.Commit.Tree.File(r.Path), r.document.Object()
 	data, _ := file.Bytes()                           // it was parsed, so it can be read
 	effective, _ := s.Graph.Effective(r.Path, stored) // a broken build is among the Problems
-	typed := s.Graph.Typed(r.Path, stored)
+	typed := s.typed(r.Path, stored)
 	return Detail{
 		Resource: r, Spec: manifest.Mapping(typed, "spec"),
 		Labels: manifest.Mapping(typed, "metadata", "labels"), Annotations: manifest.Mapping(typed, "metadata", "annotations"),

@@ -40,7 +40,7 @@ func (s *Snapshot) takeInventory() []Resource {
 		}
 		documents, _ := file.Documents() // reported by Problems where it matters
 		for _, document := range documents {
-			if id := manifest.Identify(document.Object()); id.Name != "" && s.Catalog.Knows(id) && !s.Graph.IsInput(name) && !s.isOnlyPreset(name) {
+			if id := s.Identify(document.Object()); id.Name != "" && s.Catalog.Knows(id) && !s.Graph.IsInput(name) && !s.isOnlyPreset(name) {
 				found = append(found, new(s.resource(name, id, document)))
 			}
 		}

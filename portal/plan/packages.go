@@ -28,7 +28,11 @@ type Tools struct {
 
 // GitReader reads git sources, with the settings of the portal's own repository.
 func GitReader(own gitops.Config) func(context.Context, source.Git) (string, []source.File, error) {
+	sources := &moduleReader{own: own}
 	return func(ctx context.Context, from source.Git) (string, []source.File, error) {
+		if from.Modules {
+			return sources.read(ctx, from)
+		}
 		commit, err := gitops.ReadPinned(ctx, own, from.URL, from.Ref)
 		if err != nil {
 			return "", nil, err
@@ -77,9 +81,9 @@ func (l *loadedPackage) all() iter.Seq2[string, *files.File] {
 	}
 }
 
-// findPins lists the git sources, and the Configurations as Flux applies them.
+// findPins lists the sources of modules, the git sources, and the Configurations as Flux applies them.
 func (s *Snapshot) findPins() []pin {
-	var pins []pin
+	pins := s.modulePins()
 	for _, from := range s.Config.Schemas {
 		if from.Git != nil {
 			pins = append(pins, pin{Pin: source.Pin{Git: *from.Git}, file: config.FileName})
@@ -252,6 +256,9 @@ func packagesOf(pins []pin) []*loadedPackage {
 
 // PackageOf names the package and version that define a kind, or is "" for a kind of the repository's own.
 func (s *Snapshot) PackageOf(kind *schemas.Kind) string {
+	if offered := s.modules.of(kind); offered != nil {
+		return offered.from
+	}
 	if name, _, _ := strings.Cut(kind.Source, " "); slices.Contains(s.Packages(), name) {
 		return name
 	}

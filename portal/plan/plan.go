@@ -40,6 +40,7 @@ type Plan struct {
 	Cost     *policy.Estimate
 	Reviews  []request.Review
 	composing
+	carrying
 
 	snapshot *Snapshot
 	user     auth.User
@@ -62,6 +63,9 @@ func (s *Snapshot) Check(ctx context.Context, user auth.User, intent request.Int
 }
 
 func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Intent, findingsOnly bool) (*Plan, error) {
+	if intent.Approves != nil {
+		return s.planApproval(user, intent)
+	}
 	if err := s.authorise(user, intent.Target); err != nil {
 		return nil, err
 	}
@@ -81,6 +85,7 @@ func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Inte
 		p.Add(schemas.Errorf(nil, "The resource is past the limit of 100,000 values."))
 		return p, nil
 	}
+	p.module = s.modules.of(p.Kind)
 	if intent.Action == request.Create {
 		p.compose()
 	} else if !p.load() {
@@ -90,6 +95,7 @@ func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Inte
 		return p, nil
 	}
 	p.checkRights()
+	p.carry(ctx)
 	if p.Path != "" {
 		if err := p.write(findingsOnly); err != nil {
 			return nil, err
@@ -101,6 +107,7 @@ func (s *Snapshot) plan(ctx context.Context, user auth.User, intent request.Inte
 	p.subjects = p.validate(ctx)
 	p.applyPolicies(ctx)
 	p.explainEffect()
+	p.explainFate()
 	p.findReviews()
 	return p, nil
 }
@@ -134,8 +141,8 @@ func (p *Plan) load() bool {
 		documents, _ = file.Documents() // a broken file no longer holds the resource
 	}
 	var found bool
-	p.document, found = documentOf(documents, p.Intent)
-	switch version := manifest.Identify(p.document.Object()).APIVersion; {
+	p.document, found = p.snapshot.documentOf(documents, p.Intent)
+	switch version := p.snapshot.Identify(p.document.Object()).APIVersion; {
 	case !found:
 		return p.conflict(nil, "%s %s is no longer in %s.", p.Intent.Kind, p.Intent.Name, p.Path)
 	case p.snapshot.Config.TargetOf(p.Path) != p.target.Name:
@@ -143,7 +150,8 @@ func (p *Plan) load() bool {
 	case version != p.Intent.APIVersion:
 		return p.conflict(manifest.Keys("apiVersion"), "The resource is written as %s, not %s.", version, p.Intent.APIVersion)
 	}
-	p.Before = p.snapshot.Graph.Typed(p.Path, p.document.Object())
+	p.old = p.snapshot.Graph.Typed(p.Path, p.document.Object())
+	p.Before = p.view(p.old)
 	if p.Intent.Action == request.Delete {
 		return true
 	}
@@ -168,12 +176,12 @@ func (p *Plan) write(findingsOnly bool) error {
 	switch p.Intent.Action {
 	case request.Create:
 		if findingsOnly {
-			outcome, err = graph.TryCreate(p.Path, p.After)
+			outcome, err = graph.TryCreate(p.Path, p.written)
 		} else {
-			outcome, err = graph.Create(p.Path, p.After, p.Kind.KeyOrder)
+			outcome, err = graph.Create(p.Path, p.written, p.writtenOrder())
 		}
 	case request.Update:
-		outcome, err = graph.Update(p.Path, p.document.Index, p.After, p.Kind.KeyOrder)
+		outcome, err = graph.Update(p.Path, p.document.Index, p.written, p.writtenOrder())
 	case request.Delete:
 		outcome, err = graph.Delete(p.Path, p.document.Index)
 	}

@@ -41,7 +41,7 @@ func (s *Snapshot) SchemaProblems() []Problem {
 }
 
 func (s *Snapshot) findProblems() []Problem {
-	problems := slices.Concat(s.hints().problems, s.SchemaProblems(), s.presetProblems())
+	problems := slices.Concat(s.hints().problems, s.SchemaProblems(), s.presetProblems(), s.modules.faults())
 	add := func(path, format string, args ...any) {
 		problems = append(problems, Problem{path, fmt.Sprintf(format, args...)})
 	}

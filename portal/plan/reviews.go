@@ -28,6 +28,9 @@ func (p *Plan) applyPolicies(ctx context.Context) {
 	for i, subject := range p.subjects {
 		for _, target := range append([]*config.Target{p.target}, p.otherTargets(subject.application)...) {
 			verdict := p.snapshot.Config.Policies.Evaluate(p.composedInput(ctx, i, target, wellFormed))
+			if wellFormed && subject.object != nil {
+				verdict.Results = append(verdict.Results, p.crossings(ctx, i)...)
+			}
 			p.Cost = cmp.Or(p.Cost, verdict.Cost)
 			for _, result := range verdict.Results {
 				// On a half-filled form, a policy fails for want of fields that validation asks for already.

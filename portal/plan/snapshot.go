@@ -35,10 +35,13 @@ type Snapshot struct {
 	kinds       *kindIndex
 	pins        []pin
 	definitions definitions
-	clusters    func() map[string]*compose.Cluster
-	hints       func() loadedHints
-	inventory   func() []Resource
-	problems    func() []Problem
+	modules     *moduleSet
+	// named maps a namedKey to the kinds that its Compositions name.
+	named     sync.Map
+	clusters  func() map[string]*compose.Cluster
+	hints     func() loadedHints
+	inventory func() []Resource
+	problems  func() []Problem
 }
 
 // Empty returns the snapshot before any commit. LastGood is a config to fall back on; it may be nil.
@@ -67,6 +70,7 @@ func (s *Snapshot) At(ctx context.Context, commit gitops.Commit) *Snapshot {
 	if next.pins = next.resolvePins(s.pins); !slices.EqualFunc(next.pins, s.pins, pin.equal) {
 		next.index(ctx)
 	}
+	next.offerModules(s.modules)
 	next.clusters = sync.OnceValue(next.makeClusters)
 	next.hints = sync.OnceValue(next.loadHints)
 	next.inventory = sync.OnceValue(next.takeInventory)

@@ -43,9 +43,10 @@ func (s *Snapshot) preset(named config.Preset) (Preset, error) {
 	if len(documents) != 1 || documents[0].Object()["sops"] != nil {
 		return Preset{}, errors.New("its file must hold one manifest, and not be encrypted")
 	}
-	id := manifest.Identify(documents[0].Object())
+	object := s.typed(named.Path, documents[0].Object())
+	id := manifest.Identify(object)
 	kind, err := s.Catalog.Find(id.APIVersion, id.Kind)
-	return Preset{named, kind, s.Graph.Typed(named.Path, documents[0].Object())}, err
+	return Preset{named, kind, object}, err
 }
 
 // isOnlyPreset reports whether a file is an example, rather than a resource that also serves as one.
@@ -73,12 +74,12 @@ func (s *Snapshot) presetProblems() []Problem {
 
 // AtRevision returns a resource as a requester reads it, from an earlier content of its file.
 func (s *Snapshot) AtRevision(r Resource, revision string, blobs Blobs) (manifest.Object, error) {
-	id := manifest.Identify(r.document.Object())
-	stored, err := storedAt(blobs, revision, request.Intent{APIVersion: id.APIVersion, Kind: id.Kind, Name: id.Name, Namespace: id.Namespace})
+	id := s.Identify(r.document.Object())
+	stored, err := s.storedAt(blobs, revision, request.Intent{APIVersion: id.APIVersion, Kind: id.Kind, Name: id.Name, Namespace: id.Namespace})
 	if _, refused := errors.AsType[*refusal.Error](err); refused || stored["sops"] != nil {
 		return nil, refusal.New(refusal.NotFound, "That version of the file does not hold this resource in a form that can be read.")
 	} else if err != nil {
 		return nil, err
 	}
-	return s.Graph.Typed(r.Path, stored), nil
+	return s.typed(r.Path, stored), nil
 }

@@ -77,7 +77,7 @@ func (p *Plan) Summary() request.Summary {
 	summary := request.Summary{
 		Fields: []request.FieldChange{}, Files: p.Files(), Warnings: []string{}, Applied: p.Applications(),
 		Policies: append([]policy.Result{}, p.Policies...), Cost: p.Cost, Reviews: append([]request.Review{}, p.Reviews...),
-		Compositions: slices.Clone(p.Compositions),
+		Compositions: slices.Clone(p.Compositions), Infrastructure: p.fate,
 	}
 	for _, finding := range p.List {
 		if finding.Severity == schemas.Warning {
@@ -93,7 +93,11 @@ func (p *Plan) Summary() request.Summary {
 		}
 		return slot.String()
 	}
-	for _, d := range manifest.Diff(p.Before, p.After, p.Kind.KeyOrder) {
+	before, after := p.Before, p.After
+	if p.Intent.Approves != nil {
+		before, after = p.old, p.written
+	}
+	for _, d := range manifest.Diff(before, after, p.Kind.KeyOrder) {
 		summary.Fields = append(summary.Fields, request.FieldChange{Path: d.Path.String(), Before: text(d.Before), After: text(d.After)})
 	}
 	return summary

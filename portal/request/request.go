@@ -68,11 +68,23 @@ type Intent struct {
 	// Base is the resource as its author saw it, and Wanted as they left it. Their difference is the edit.
 	Base   manifest.Content `json:"base"`
 	Wanted manifest.Content `json:"wanted"`
+	// Approves is set on an update that changes no value, and approves the plan that a module's controller has made.
+	Approves *PlanApproval `json:"approves,omitempty"`
+}
+
+// PlanApproval is a reviewer's consent to a controller's plan.
+type PlanApproval struct {
+	ID string `json:"id"`
+	// Content is a hash of the resource that the plan was made for, which its id does not depend on.
+	Content string `json:"content"`
 }
 
 // Title sums the change up in a few words.
 func (i Intent) Title() string {
 	verb := map[Action]string{Create: "Create", Update: "Update", Delete: "Delete"}[i.Action]
+	if i.Approves != nil {
+		verb = "Approve the plan of"
+	}
 	if i.Target == "_" {
 		return verb + " " + i.Kind + " " + i.Name
 	}

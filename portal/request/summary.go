@@ -11,6 +11,8 @@ type Summary struct {
 	Cost     *policy.Estimate `json:"cost,omitempty"`
 	Reviews  []Review         `json:"reviews"`
 	Applied  []Application    `json:"applied"`
+	// Infrastructure is "destroyed" or "left" for the delete of a module's resource.
+	Infrastructure string `json:"infrastructure,omitempty"`
 	// Compositions is empty where the repository has no Composition for the kind.
 	Compositions []Composition `json:"compositions,omitempty"`
 }

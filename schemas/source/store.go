@@ -29,6 +29,8 @@ type Git struct {
 	URL  string `json:"url"`
 	Ref  string `json:"ref"`
 	Path string `json:"path"`
+	// Modules asks for the files of OpenTofu and Pulumi modules, in place of manifests. Ref may then be one that moves.
+	Modules bool `json:"-"`
 }
 
 // Pin names a package: an image by tag or digest, or else a place in Git.
@@ -50,6 +52,8 @@ func (p Pin) String() string {
 type File struct {
 	Name string
 	Data []byte
+	// Unread marks a symlink, or a file past the size limit.
+	Unread bool `json:",omitempty"`
 }
 
 // Package is the content of one pin, or of one dependency.
@@ -180,6 +184,9 @@ func (s *Store) download(ctx context.Context, w want, held *Package) (*Package, 
 		return s.pull(ctx, w.Image, held)
 	case w.Git != Git{}:
 		commit, files, err := s.ReadGit(ctx, w.Git)
+		if err == nil && held != nil && held.Digest == commit {
+			return held, nil
+		}
 		return &Package{Name: Pin{Git: w.Git}.String(), Digest: commit, Files: files}, err
 	}
 	image, err := s.choose(ctx, w.Dependency)
@@ -208,7 +215,7 @@ func (s *Store) lookUp(w want) entry {
 }
 
 func (s *Store) file(w want) string {
-	return filepath.Join(s.Dir, fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendf(nil, "%q", w))))
+	return filepath.Join(s.Dir, fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendf(nil, "%#v", w))))
 }
 
 func (s *Store) write(w want, found *Package) error {
