@@ -108,10 +108,16 @@ form.addEventListener("focusin", ({ target }) => {
 });
 form.addEventListener("click", ({ target }) => /** @type {Element} */ (target).closest(".parts .help")?.classList.add("whole"));
 
-// A whole manifest replaces the one in the box, instead of being inserted into it.
-form.addEventListener("paste", ({ target, clipboardData }) => {
-  const text = clipboardData?.getData("text/plain") ?? "";
-  if (target instanceof HTMLTextAreaElement && target.id === "manifest" && /^apiVersion:/m.test(text) && /^kind:/m.test(text)) target.select();
+// A whole manifest replaces what the form holds, unless it is pasted as the value of a field.
+document.addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text/plain") ?? "";
+  if (!/^\ufeff?apiVersion:/m.test(text) || !/^\ufeff?kind:/m.test(text)) return;
+  const box = document.getElementById("manifest");
+  if (box instanceof HTMLTextAreaElement) return box.select();
+  if (document.activeElement?.matches(".parts :is(input, textarea):not(#name)")) return;
+  event.preventDefault();
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "manifest", value: text }));
+  form.requestSubmit(/** @type {HTMLButtonElement} */ (form.querySelector('button[value="form"]')));
 });
 
 form.addEventListener("keydown", (event) => {
