@@ -3,7 +3,6 @@
 package e2e_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,76 +21,6 @@ import (
 	"github.com/claimdesk/claimdesk/manifest"
 )
 
-// tab is one person's browser.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	must(b.t, chromedp.Do(b.ctx, actions...))
-}
-
-// press clicks something that loads a page.
-func (b tab) press(selector string) {
-	b.t.Helper()
-	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(selector)))
-	must(b.t, err)
-}
-
-// reveal unfolds the sections around an element, and returns its selector.
-func (b tab) reveal(selector string) chromedp.CSS {
-	b.t.Helper()
-	b.do(chromedp.WaitReady(chromedp.CSS(selector)))
-	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf(
-		`{ for (let d = document.querySelector(%q); d = d.parentElement.closest("details"); ) d.open = true; true }`, selector)))
-	must(b.t, err)
-	return chromedp.CSS(selector)
-}
-
-// fill types pairs of control and text. The text "+" adds a row.
-func (b tab) fill(pairs ...string) {
-	b.t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] == "+" {
-			b.do(chromedp.Click(b.reveal(fmt.Sprintf(`button[value="add:%s"]`, pairs[i]))))
-		} else {
-			b.do(chromedp.SendKeys(b.reveal(fmt.Sprintf(`[id=%q]`, pairs[i])), pairs[i+1]))
-		}
-	}
-}
-
-func (b tab) await(selector, text string) {
-	b.t.Helper()
-	components.Eventually(b.t, func() error {
-		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q)?.textContent ?? ""`, selector)))
-		if err == nil && !strings.Contains(shown, text) {
-			return fmt.Errorf("%s shows %q, not %q", selector, shown, text)
-		}
-		return err
-	})
-}
-
-// submit reviews and submits the form, and returns the request's address.
-func (b tab) submit() string {
-	b.t.Helper()
-	b.await("#pane", "Valid")
-	b.press("#review")
-	b.press(`button[value="submit"]`)
-	b.await("[data-state]", "Pending")
-	address, err := chromedp.Run(b.ctx, chromedp.Location())
-	must(b.t, err)
-	return address
-}
-
-func (b tab) approve(address string) {
-	b.t.Helper()
-	b.do(chromedp.Navigate(address))
-	b.press(`button[value="approve"]`)
-	b.await("[data-state]", "Merged")
-}
-
 func TestARequestBecomesAReviewedPullRequestOnGitea(t *testing.T) {
 	gitea := components.StartGitea(t)
 	gitea.CreateUser("developer", "team-a")
@@ -106,25 +35,25 @@ func TestARequestBecomesAReviewedPullRequestOnGitea(t *testing.T) {
 	p.env = []string{"CLAIMDESK_OIDC_CLIENT_SECRET=" + secret, "CLAIMDESK_FORGE_TOKEN=" + token, "CLAIMDESK_FORGE_WEBHOOK_SECRET=shared"}
 	p.start("--oidc-issuer", gitea.URL, "--oidc-client-id", client, "--repo-url", repo.URL, "--forge", "gitea", "--forge-url", gitea.URL, "--forge-repo", "platform/flux")
 	repo.AddWebhook(p.URL+"/webhooks/forge", "shared")
-	signIn := func(user, path string) tab {
-		b := tab{t, components.StartChromium(t)}
-		b.do(chromedp.Navigate(p.URL + path))
-		b.press("#sign-in")
-		gitea.SignIn(b.ctx, user)
+	signIn := func(user, path string) components.Tab {
+		b := components.OpenTab(t)
+		b.Do(chromedp.Navigate(p.URL + path))
+		b.Press("#sign-in")
+		gitea.SignIn(b.Browser, user)
 		return b
 	}
 
 	developer := signIn("developer", "/new/App")
-	developer.fill("name", "shop", "spec/service/port", "70000")
-	developer.await(`[data-control="spec/service/port"]`, "must be at most 65535")
-	developer.fill("spec/service/port", "\b", "spec/image/repository", "example.org/shop")
-	address := developer.submit()
-	developer.await("#pull", "#1")
+	developer.Fill("name", "shop", "spec/service/port", "70000")
+	developer.Await(`[data-control="spec/service/port"]`, "must be at most 65535")
+	developer.Fill("spec/service/port", "\b", "spec/image/repository", "example.org/shop")
+	address := developer.Submit()
+	developer.Await("#pull", "#1")
 	if pull, _, err := gitea.Admin.GetPullRequest(repo.Owner, repo.Name, 1); err != nil || pull.State != sdk.StateOpen || pull.Title != "Create App shop in demo" {
 		t.Fatalf("the pull request is %+v: %v", pull, err)
 	}
 
-	signIn("reviewer", "/").approve(address)
+	signIn("reviewer", "/").Approve(address)
 	if merged, _, err := gitea.Admin.IsPullRequestMerged(repo.Owner, repo.Name, 1); err != nil || !merged {
 		t.Errorf("the pull request is not merged: %v", err)
 	}
@@ -139,10 +68,10 @@ func TestARequestBecomesAReviewedPullRequestOnGitea(t *testing.T) {
 
 func TestWhatIsTypedInTheDemoArrivesInTheRealFluxBuild(t *testing.T) {
 	p := newProgram(t, "demo").start("--from", shareddata.Path(t, "ogenki/repo"))
-	signIn := func(user string) tab {
-		b := tab{t, components.StartChromium(t)}
-		b.do(chromedp.Navigate(p.URL + "/auth/signin"))
-		b.press(fmt.Sprintf(`button[value=%q]`, user))
+	signIn := func(user string) components.Tab {
+		b := components.OpenTab(t)
+		b.Do(chromedp.Navigate(p.URL + "/auth/signin"))
+		b.Press(fmt.Sprintf(`button[value=%q]`, user))
 		return b
 	}
 	developer, admin := signIn("dev-a"), signIn("admin")
@@ -161,12 +90,12 @@ func TestWhatIsTypedInTheDemoArrivesInTheRealFluxBuild(t *testing.T) {
 	}
 	var addresses []string
 	for _, r := range requests {
-		developer.do(chromedp.Navigate(p.URL + "/new/" + r.kind))
-		developer.fill(append([]string{"name", r.name}, r.typed...)...)
-		addresses = append(addresses, developer.submit())
+		developer.Do(chromedp.Navigate(p.URL + "/new/" + r.kind))
+		developer.Fill(append([]string{"name", r.name}, r.typed...)...)
+		addresses = append(addresses, developer.Submit())
 	}
 	for _, address := range addresses {
-		admin.approve(address)
+		admin.Approve(address)
 	}
 
 	checkout := t.TempDir()
