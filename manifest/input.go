@@ -52,36 +52,56 @@ type Content Object
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Content) UnmarshalJSON(data []byte) error {
+	return readJSON(data, (*Object)(c), ParseNumber)
+}
+
+// Saved is an Object that Claimdesk itself wrote as JSON. It may come from a file, so unlike Content
+// it takes every number that Parse does.
+type Saved Object
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Saved) UnmarshalJSON(data []byte) error {
+	return readJSON(data, (*Object)(s), func(text string) (any, error) {
+		if number, err := ParseNumber(text); !errors.Is(err, ErrNumberTooLarge) {
+			return number, err
+		}
+		return strconv.ParseFloat(text, 64)
+	})
+}
+
+type numberParser func(text string) (any, error)
+
+func readJSON(data []byte, into *Object, parse numberParser) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var object Object
 	if err := decoder.Decode(&object); err != nil {
 		return err
 	}
-	if _, err := resolveNumbers(object, 0); err != nil {
+	if _, err := parse.resolve(object, 0); err != nil {
 		return err
 	}
-	*c = object
+	*into = object
 	return nil
 }
 
-func resolveNumbers(value any, depth int) (any, error) {
+func (parse numberParser) resolve(value any, depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, ErrTooDeep
 	}
 	var err error
 	switch typed := value.(type) {
 	case json.Number:
-		return ParseNumber(typed.String())
+		return parse(typed.String())
 	case Object:
 		for key, child := range typed {
-			if typed[key], err = resolveNumbers(child, depth+1); err != nil {
+			if typed[key], err = parse.resolve(child, depth+1); err != nil {
 				return nil, err
 			}
 		}
 	case []any:
 		for i, child := range typed {
-			if typed[i], err = resolveNumbers(child, depth+1); err != nil {
+			if typed[i], err = parse.resolve(child, depth+1); err != nil {
 				return nil, err
 			}
 		}

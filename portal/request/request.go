@@ -66,8 +66,8 @@ type Intent struct {
 	Namespace   string `json:"namespace,omitempty"`
 	Description string `json:"description,omitempty"`
 	// Base is the resource as its author saw it, and Wanted as they left it. Their difference is the edit.
-	Base   manifest.Content `json:"base"`
-	Wanted manifest.Content `json:"wanted"`
+	Base   manifest.Saved `json:"base"`
+	Wanted manifest.Saved `json:"wanted"`
 	// Approves is set on an update that changes no value, and approves the plan that a module's controller has made.
 	Approves *PlanApproval `json:"approves,omitempty"`
 }
@@ -77,6 +77,8 @@ type PlanApproval struct {
 	ID string `json:"id"`
 	// Content is a hash of the resource that the plan was made for, which its id does not depend on.
 	Content string `json:"content"`
+	// Authors asked for the changes that the plan carries out.
+	Authors []auth.User `json:"authors,omitempty"`
 }
 
 // Title sums the change up in a few words.
@@ -158,6 +160,11 @@ type Pull struct {
 // Active reports whether delivery has anything left to do or to watch.
 func (r *Request) Active() bool {
 	return r.State.Underway() || r.Delivering || r.Pull != nil && !r.Pull.Done
+}
+
+// IsOwn reports whether a user asked for what the request does, and so may not review it.
+func (r *Request) IsOwn(user auth.User) bool {
+	return user.MayBe(r.Requester) || r.Intent.Approves != nil && slices.ContainsFunc(r.Intent.Approves.Authors, user.MayBe)
 }
 
 // Targets names the targets whose people may see the request.

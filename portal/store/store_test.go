@@ -36,7 +36,7 @@ func open(t *testing.T, location string) *Store {
 func sample(id, requester, target string) *request.Request {
 	return &request.Request{
 		ID: id, State: request.Pending, Requester: auth.User{ID: requester},
-		Intent: request.Intent{Target: target, Description: "nul \x00", Wanted: manifest.Content{"big": int64(1<<63 - 1), "empty": manifest.Object{}, "none": nil}},
+		Intent: request.Intent{Target: target, Description: "nul \x00", Wanted: manifest.Saved{"big": int64(1<<63 - 1), "huge": 1e30, "empty": manifest.Object{}, "none": nil}},
 	}
 }
 
@@ -116,6 +116,24 @@ func suite(t *testing.T, location string) {
 		_, second := s.TakeSession(ctx, "live")
 		if !errors.Is(expired, auth.ErrNoSession) || first != nil || string(body) != "{}" || !errors.Is(second, auth.ErrNoSession) {
 			t.Error(expired, first, second)
+		}
+	})
+
+	t.Run("a draft is its owner's, and what has expired is cleared out", func(t *testing.T) {
+		must(t, s.PutSession(ctx, "expired", []byte("{}"), time.Now().Add(-time.Second)))
+		must(t, s.PutSession(ctx, "next", []byte("{}"), time.Now().Add(time.Hour)))
+		must(t, s.PutDraft(ctx, "gone", request.Draft{Form: "f", Saved: time.Now().Add(-request.DraftLifetime - time.Minute)}))
+		for i := range maxDrafts + 1 {
+			must(t, s.PutDraft(ctx, "a", request.Draft{Form: fmt.Sprint(i), Saved: time.Now().Add(time.Duration(i) * time.Second)}))
+		}
+		must(t, s.DeleteDraft(ctx, "b", "1"))
+		_, own := s.Draft(ctx, "a", "1")
+		_, others := s.Draft(ctx, "b", "1")
+		listed, _ := s.Drafts(ctx, "b")
+		var sessions, drafts int
+		must(t, s.read.QueryRowContext(ctx, `SELECT (SELECT COUNT(*) FROM sessions), (SELECT COUNT(*) FROM drafts)`).Scan(&sessions, &drafts))
+		if own != nil || !errors.Is(others, ErrNotFound) || len(listed) > 0 || sessions != 1 || drafts != maxDrafts {
+			t.Error(own, others, listed, sessions, drafts)
 		}
 	})
 
