@@ -46,7 +46,7 @@ func (r *record) checkOpen() error {
 
 func checkReviewer(s *plan.Snapshot, user auth.User, r *record) error {
 	switch {
-	case user.MayBe(r.Requester):
+	case r.IsOwn(user):
 		return refusal.New(refusal.Forbidden, "Nobody reviews their own request.")
 	case !s.MayDecide(user, r.Request):
 		return refusal.New(refusal.Forbidden, "You are not a reviewer of this request's target.")

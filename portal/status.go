@@ -67,7 +67,8 @@ func (p *Portal) Resources(user auth.User, query plan.Query, health string) (Inv
 // LiveResource is a resource with what each connected cluster has of it.
 type LiveResource struct {
 	plan.Detail
-	Status []live.Status `json:"status,omitempty"`
+	Status     []live.Status `json:"status,omitempty"`
+	PlanReview *PlanReview   `json:"planReview,omitempty"`
 }
 
 // LiveResource returns one resource that the user may see.
@@ -83,7 +84,9 @@ func (p *Portal) LiveResource(user auth.User, at plan.Address) (LiveResource, er
 	look := p.live.Look(s)
 	health, drifted := look.Health(found)
 	found.Health, found.Drifted = string(health), drifted
-	return LiveResource{s.Detail(found), look.Statuses(found, func(target string) bool { return s.MaySee(user, target) })}, nil
+	resource := LiveResource{Detail: s.Detail(found), Status: look.Statuses(found, func(target string) bool { return s.MaySee(user, target) })}
+	resource.forReviewers(look, s.MayReview(user, found.Target))
+	return resource, nil
 }
 
 // Outages lists the clusters that a request waits to hear from, and that are not being read.

@@ -85,12 +85,17 @@ func (p *Portal) Submit(ctx context.Context, user auth.User, change plan.Change,
 	if err != nil {
 		return nil, err
 	}
+	return p.open(ctx, s, user, planned, key, fingerprint)
+}
+
+// open stores a plan that can be submitted as a new request.
+func (p *Portal) open(ctx context.Context, s *plan.Snapshot, user auth.User, planned *plan.Plan, key, fingerprint string) (*request.Request, error) {
 	r := &record{Request: &request.Request{
 		ID: strings.ToLower(rand.Text()[:12]), Intent: planned.Intent, Requester: user, Created: time.Now().UTC(),
 		IdempotencyKey: key, Fingerprint: fingerprint, State: request.Pending,
 	}}
 	r.adopt(planned)
-	r.log(user, request.Submitted, change.Description)
+	r.log(user, request.Submitted, planned.Intent.Description)
 	r.settle(s)
 	if err := p.save(ctx, r); errors.Is(err, store.ErrKeyUsed) {
 		return p.repeated(ctx, user, key, fingerprint)

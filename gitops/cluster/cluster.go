@@ -116,7 +116,7 @@ func (c *Cluster) subjects() map[subject]bool {
 	needed, covered := map[subject]bool{}, map[schema.GroupKind]bool{SecretKind(): true}
 	for _, kind := range c.wanted {
 		if kind.GroupKind() != SecretKind() {
-			needed[subject{GroupVersionKind: kind}], covered[kind.GroupKind()] = true, true
+			needed[subject{GroupVersionKind: kind}], covered[kind.GroupKind()] = true, kind != PlanKind()
 		}
 	}
 	limit := len(needed) + maxComposedKinds
@@ -160,7 +160,7 @@ func (c *Cluster) adjust(start func(*feed)) {
 func (c *Cluster) feedOf(kind schema.GroupVersionKind) *feed {
 	var found *feed
 	for _, f := range c.feeds[kind.GroupKind()] {
-		if found == nil || f.Version == kind.Version {
+		if !f.holdsPlans() && (found == nil || f.Version == kind.Version) {
 			found = f
 		}
 	}
@@ -209,7 +209,7 @@ func (c *Cluster) Watches() []Watch {
 	var all []Watch
 	for s := range c.subjects() {
 		watch := Watch{Kind: s.GroupVersionKind, Sight: Sight{State: Unread}}
-		if f := c.feedOf(s.GroupVersionKind); f != nil && f.subject == s {
+		if f := c.feedFor(s); f != nil {
 			watch.Resource, watch.Sight = f.resource, f.sight
 		}
 		all = append(all, watch)

@@ -128,6 +128,8 @@ func (f *feed) options(more ...client.ListOption) []client.ListOption {
 	switch {
 	case f.composed:
 		return append(more, client.HasLabels{compositeLabel})
+	case f.holdsPlans():
+		return append(more, client.HasLabels{planLabel})
 	case f.GroupKind() == EventKind().GroupKind():
 		return append(more, client.MatchingFieldsSelector{Selector: notAboutPods()})
 	}

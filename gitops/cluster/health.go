@@ -55,7 +55,7 @@ func (o *Object) judge(now time.Time) Verdict {
 		return Verdict{Failing, ready.words()}
 	case ready.Status != "True":
 		return Verdict{Progressing, ready.words()}
-	case !ready.dated && o.Generation > 1 && !ready.Since.After(o.edited) && now.Sub(o.edited) < settleTime:
+	case ready.Generation == 0 && o.Generation > 1 && !ready.Since.After(o.edited) && now.Sub(o.edited) < settleTime:
 		return Verdict{Progressing, "It was ready before the latest change, and its controller does not say which generation it has seen."}
 	}
 	return Verdict{Health: Ready}

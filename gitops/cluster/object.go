@@ -37,6 +37,7 @@ type Object struct {
 	// composite is set on a claim, claim on its composite, and composed on any composite.
 	composite, claim manifest.Identity
 	composed         []manifest.Identity
+	plan             *planPart
 }
 
 // Condition is one of an object's conditions.
@@ -49,8 +50,8 @@ type Condition struct {
 	// Outdated marks one that is about an earlier generation of the object.
 	Outdated bool `json:"outdated,omitempty"`
 
-	// dated reports that the controller said which generation it is about.
-	dated bool
+	// Generation is the one that it is about, or zero where the controller does not say.
+	Generation int64 `json:"-"`
 }
 
 // Condition returns the condition of a type, or the zero one.
@@ -81,6 +82,9 @@ func reduce(s subject, live *unstructured.Unstructured) *Object {
 		delete(status, "conditions")
 		o.Spec, o.Status = spec, status
 	}
+	if s.holdsPlans() {
+		o.plan = planPartOf(live)
+	}
 	if s.GroupKind() == fluxKind(kustomization).GroupKind() {
 		o.trimKustomization()
 	}
@@ -95,7 +99,7 @@ func (o *Object) readConditions(status manifest.Object) {
 		observed := cmp.Or(ofCondition, ofStatus)
 		o.Conditions = append(o.Conditions, Condition{
 			Type: textOf(c, "type", maxName), Status: textOf(c, "status", maxName), Reason: textOf(c, "reason", maxName), Message: textOf(c, "message", maxMessage),
-			Since: timeOf(c, "lastTransitionTime"), Outdated: observed != 0 && observed < o.Generation, dated: observed != 0,
+			Since: timeOf(c, "lastTransitionTime"), Outdated: observed != 0 && observed < o.Generation, Generation: observed,
 		})
 	}
 }

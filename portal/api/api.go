@@ -39,6 +39,7 @@ func (a *API) Register(router gin.IRouter) {
 	get("/targets", a.targets)
 	get("/resources", a.resources)
 	get("/resources/:target/:kind/:name", a.resource)
+	post("/resources/:target/:kind/:name/approve-plan", a.approvePlan)
 	post("/validate", a.validate)
 	post("/preview", a.preview)
 	post("/requests", a.submit)

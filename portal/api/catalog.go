@@ -68,10 +68,12 @@ func (a *API) resources(c *gin.Context, user auth.User) error {
 	return ok(c, page)
 }
 
+func addressOf(c *gin.Context) plan.Address {
+	return plan.Address{Target: c.Param("target"), Kind: c.Param("kind"), Name: c.Param("name"), Path: c.Query("path"), Namespace: c.Query("namespace")}
+}
+
 func (a *API) resource(c *gin.Context, user auth.User) error {
-	detail, err := a.Portal.LiveResource(user, plan.Address{
-		Target: c.Param("target"), Kind: c.Param("kind"), Name: c.Param("name"), Path: c.Query("path"), Namespace: c.Query("namespace"),
-	})
+	detail, err := a.Portal.LiveResource(user, addressOf(c))
 	if err != nil {
 		return err
 	}

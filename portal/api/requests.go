@@ -49,17 +49,30 @@ func (a *API) amend(c *gin.Context, user auth.User) error {
 	return a.answer(c, user, http.StatusOK)(a.Portal.Amend(c.Request.Context(), user, c.Param("id"), change))
 }
 
-func (a *API) approve(c *gin.Context, user auth.User) error {
+func approvedDigest(c *gin.Context) (string, error) {
 	body, err := wire.Read[struct {
 		Digest string `json:"digest"`
 	}](c.Request.Body)
+	if err == nil && body.Digest == "" {
+		err = refusal.New(refusal.Malformed, "An approval must name the digest that was reviewed.")
+	}
+	return body.Digest, err
+}
+
+func (a *API) approve(c *gin.Context, user auth.User) error {
+	digest, err := approvedDigest(c)
 	if err != nil {
 		return err
 	}
-	if body.Digest == "" {
-		return refusal.New(refusal.Malformed, "An approval must name the digest that was reviewed.")
+	return a.answer(c, user, http.StatusOK)(a.Portal.Approve(c.Request.Context(), user, c.Param("id"), digest))
+}
+
+func (a *API) approvePlan(c *gin.Context, user auth.User) error {
+	digest, err := approvedDigest(c)
+	if err != nil {
+		return err
 	}
-	return a.answer(c, user, http.StatusOK)(a.Portal.Approve(c.Request.Context(), user, c.Param("id"), body.Digest))
+	return a.answer(c, user, http.StatusCreated)(a.Portal.ApprovePlan(c.Request.Context(), user, addressOf(c), digest))
 }
 
 func (a *API) withText(useCase func(ctx context.Context, user auth.User, id, text string) (*request.Request, error)) handler {

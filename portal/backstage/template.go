@@ -8,6 +8,7 @@ import (
 	"github.com/claimdesk/claimdesk/portal/request"
 	"github.com/claimdesk/claimdesk/schemas"
 	"github.com/claimdesk/claimdesk/schemas/form"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 type templateSpec struct {
@@ -66,6 +67,9 @@ func (o offer) template(kind *schemas.Kind, action request.Action) entity[templa
 		request.Update: "Fill in only what should change. Every other value stays as it is.",
 		request.Delete: "Remove it from the repository. Where Flux prunes, that deletes the live resource and its data.",
 	}[action]
+	if action == request.Delete && kind.Group == modules.Group {
+		description = "Remove it from the repository. The request says whether its infrastructure is destroyed or left behind."
+	}
 	about := metadata{
 		Name: o.Names[action], Title: verbOf(action) + " " + o.Title,
 		Description: strings.TrimSpace(kind.Deprecation + " " + description), Tags: []string{"claimdesk", string(action)},

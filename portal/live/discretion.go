@@ -62,7 +62,7 @@ func (l *Look) targetsOf(subject string) []string {
 func targetsByName(s *plan.Snapshot) map[string]string {
 	targets := map[string]string{}
 	for _, r := range s.Inventory() {
-		targets[strings.Replace(r.Kind+"/"+r.Namespace+"/"+r.Name, "//", "/", 1)] = r.Target
+		targets[strings.Replace(r.StoredKind().Kind+"/"+r.Namespace+"/"+r.Name, "//", "/", 1)] = r.Target
 	}
 	return targets
 }

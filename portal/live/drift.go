@@ -21,6 +21,9 @@ func (x expectation) differences(o *cluster.Object) []manifest.Difference {
 			// The API server drops a null, and gives 1.0 back as 1.
 			return d.Before.Value == nil || d.After.Set && d.Before.String() == d.After.String()
 		}
+		if x.module != nil && x.id.Kind == "Terraform" && len(d.Path) > 1 && steersRun(d) {
+			return false
+		}
 		return !d.Path[len(d.Path)-1].IsIndex && x.controllerMayAdd(d.Path)
 	})
 }

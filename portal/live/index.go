@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"sync"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 // index remembers what one snapshot expects of the clusters, as far as it has been asked.
@@ -33,6 +33,8 @@ type expectation struct {
 	kind       *schemas.Kind
 	spec       manifest.Object
 	unresolved []manifest.Path
+	// module is set where id and spec are those of a module's controller.
+	module *modules.Bound
 }
 
 // Look is one view of the clusters and a snapshot, for one goroutine and a short while.
@@ -64,7 +66,7 @@ func (l *Look) expectations(r plan.Resource) []expectation {
 	var all []expectation
 	for _, e := range l.snapshot.Effective(r) {
 		if l.monitor.Connected(e.Application.Root) {
-			all = append(all, l.expect(e))
+			all = append(all, l.expect(r, e))
 		}
 	}
 	l.expected.Store(key, all)
@@ -80,10 +82,14 @@ func (l *Look) Roots(r plan.Resource) []string {
 	return roots
 }
 
-func (l *Look) expect(e flux.Effective) expectation {
+func (l *Look) expect(r plan.Resource, e flux.Effective) expectation {
 	x := expectation{
 		root: e.Application.Root, kustomization: e.Application.Name, id: manifest.Identify(e.Object),
 		spec: manifest.Mapping(e.Object, "spec"), unresolved: e.Unresolved,
+	}
+	if module, found := l.snapshot.ModuleAt(x.root, r); found {
+		x.module = &module
+		return x
 	}
 	x.kind, _ = l.snapshot.Catalog.Find(x.id.APIVersion, x.id.Kind)
 	if x.kind != nil && x.spec != nil {
@@ -96,7 +102,7 @@ func (l *Look) expect(e flux.Effective) expectation {
 func (l *Look) sync(root, kustomization string) cluster.Sync {
 	// The repository does not declare the Kustomization of this root. Flux's bootstrap names it after the source.
 	if kustomization == root {
-		kustomization = "flux-system/" + cmp.Or(l.snapshot.Config.Source, "flux-system")
+		kustomization = "flux-system/" + l.snapshot.Config.OwnSource()
 	}
 	key := [2]string{root, kustomization}
 	if _, known := l.syncs[key]; !known {

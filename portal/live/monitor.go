@@ -20,6 +20,7 @@ import (
 	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/plan"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 const (
@@ -97,7 +98,7 @@ func packageKind() schema.GroupVersionKind {
 // Kinds lists what must be watched on the cluster of a root, apart from what is composed there.
 func Kinds(s *plan.Snapshot, root string) []schema.GroupVersionKind {
 	kinds := map[schema.GroupVersionKind]bool{cluster.EventKind(): true}
-	for _, kind := range cluster.FluxKinds(s.Objects(root, cluster.GeneratorKind())) {
+	for _, kind := range append(cluster.FluxKinds(s.Objects(root, cluster.GeneratorKind())), moduleKinds(s)...) {
 		kinds[kind] = true
 	}
 	if len(s.Objects(root, packageKind().GroupKind())) > 0 {
@@ -107,14 +108,14 @@ func Kinds(s *plan.Snapshot, root string) []schema.GroupVersionKind {
 		if kind.FromXRD {
 			kinds[xrdKind()] = true
 		}
-		if kind.Preferred && (kind.FromXRD || isTaken(s, kind)) {
+		if kind.Preferred && kind.Group != modules.Group && (kind.FromXRD || isTaken(s, kind)) {
 			kinds[schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)] = true
 		}
 	}
 	// Drift is told in the version that a resource is written in.
 	for _, r := range s.Inventory() {
 		if r.Applied {
-			kinds[schema.FromAPIVersionAndKind(r.APIVersion, r.Kind)] = true
+			kinds[r.StoredKind()] = true
 		}
 	}
 	return slices.Collect(maps.Keys(kinds))

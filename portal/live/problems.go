@@ -82,11 +82,11 @@ func (p *problemChecker) checkServed(l *Look, root string) {
 
 // expects reports whether a cluster should serve a watched kind. The repository's kinds need not be on every cluster.
 func (l *Look) expects(root string, kind schema.GroupVersionKind) bool {
-	if !l.snapshot.Catalog.Knows(manifest.Identity{APIVersion: kind.Group + "/" + kind.Version, Kind: kind.Kind}) {
+	if !l.snapshot.Catalog.Knows(manifest.Identity{APIVersion: kind.Group + "/" + kind.Version, Kind: kind.Kind}) && !slices.Contains(moduleKinds(l.snapshot), kind) {
 		return true
 	}
 	return slices.ContainsFunc(l.snapshot.Inventory(), func(r plan.Resource) bool {
-		return r.Kind == kind.Kind && r.APIVersion == kind.GroupVersion().String() && slices.ContainsFunc(l.expectations(r), func(x expectation) bool { return x.root == root })
+		return r.StoredKind() == kind && slices.ContainsFunc(l.expectations(r), func(x expectation) bool { return x.root == root })
 	})
 }
 

@@ -108,7 +108,8 @@ func (l *Look) awaitReady(r *request.Request, application request.Application, e
 		touched = append(touched, d.Path)
 	}
 	for _, d := range f.differences {
-		if overlaps(d.Path, touched) {
+		// A module's inputs stand elsewhere in its controller's object.
+		if overlaps(d.Path, touched) || f.module != nil {
 			return Progress{State: request.Applied, Message: fmt.Sprintf("The live resource does not have the requested %s yet.", d.Path)}
 		}
 	}
@@ -124,7 +125,9 @@ func (l *Look) heldUp(verdict cluster.Verdict) Progress {
 
 func (l *Look) awaitRemoval(r *request.Request, application request.Application, sync cluster.Sync) Progress {
 	c := l.monitor.clusters[application.Root]
-	object, sight := c.Get(manifest.Identity{APIVersion: r.Intent.APIVersion, Kind: r.Intent.Kind, Namespace: application.Namespace, Name: application.Name})
+	id := l.snapshot.StoredAs(r.Intent.APIVersion, r.Intent.Kind)
+	id.Namespace, id.Name = application.Namespace, application.Name
+	object, sight := c.Get(id)
 	switch {
 	case sync.Remote:
 		return Progress{State: request.Applied, Ends: true, Message: remote}

@@ -32,6 +32,7 @@ type Status struct {
 	Differences []Difference  `json:"differences,omitempty"`
 	Outputs     []Output      `json:"outputs,omitempty"`
 	Tree        *cluster.Node `json:"tree,omitempty"`
+	Run         *Run          `json:"run,omitempty"`
 }
 
 // Difference is a field whose live value is not Git's. Both are YAML, and an unset side is empty.
@@ -58,6 +59,7 @@ type finding struct {
 	differences []manifest.Difference
 	// verdict is the object's own, whatever Flux has yet to apply.
 	verdict cluster.Verdict
+	report  report
 }
 
 func (l *Look) find(x expectation) finding {
@@ -68,6 +70,9 @@ func (l *Look) find(x expectation) finding {
 		f.object, f.verdict = nil, cluster.Verdict{Health: cluster.Unknown, Message: remote}
 	case f.object != nil:
 		f.tree, f.differences = c.Tree(f.object, l.now), x.differences(f.object)
+		if f.report = x.report(f.object); f.report.verdict.Health != "" {
+			f.tree.Verdict = f.report.verdict
+		}
 		f.verdict = x.judge(f.tree)
 	case f.sight.State == cluster.NotServed:
 		f.verdict = cluster.Verdict{Health: cluster.Missing, Message: f.sight.Explain(x.id.Kind)}
@@ -104,7 +109,7 @@ func (l *Look) sum(f finding) (verdict cluster.Verdict, drifted bool) {
 	if len(f.differences) > 0 && onItsWay && f.verdict.Health == cluster.Ready {
 		return cluster.Verdict{Health: cluster.Progressing, Message: "Flux has not applied the latest commit yet."}, false
 	}
-	return f.verdict, len(f.differences) > 0 && !onItsWay
+	return f.verdict, len(f.differences) > 0 && !onItsWay || f.report.drifted
 }
 
 // Health returns the worst of a resource's healths, or "" if no connected cluster applies it.
@@ -154,16 +159,22 @@ func (l *Look) describe(s *Status, f finding) {
 		}
 		s.Differences = append(s.Differences, Difference{d.Path.String(), text(d.Before), text(d.After)})
 	}
+	if f.module != nil {
+		l.describeRun(s, f)
+	}
 	if f.kind == nil {
 		return
 	}
 	for _, field := range f.kind.Outputs() {
 		if value := f.object.Status[field.Name]; value != nil {
-			text, isText := value.(string)
-			if !isText {
-				text = strings.TrimSpace(manifest.Slot{Value: value, Set: true}.String())
-			}
-			s.Outputs = append(s.Outputs, Output{field.Name, field.Schema.Description, l.discreet(field.Name, text)})
+			s.Outputs = append(s.Outputs, Output{field.Name, field.Schema.Description, l.discreet(field.Name, outputText(value))})
 		}
 	}
+}
+
+func outputText(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return strings.TrimSpace(manifest.Slot{Value: value, Set: true}.String())
 }

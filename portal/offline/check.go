@@ -1,7 +1,9 @@
 package offline
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/portal/config"
 	"github.com/claimdesk/claimdesk/portal/plan"
+	"github.com/claimdesk/claimdesk/portal/policy"
 	"github.com/claimdesk/claimdesk/portal/request"
 	"github.com/claimdesk/claimdesk/schemas"
 )
@@ -76,7 +79,8 @@ type resource struct {
 // instance is a resource as one Kustomization applies it.
 type instance struct {
 	flux.Effective
-	file string
+	file   string
+	stored manifest.Object
 }
 
 // place identifies an instance from one revision to the next, even if its file moves.
@@ -100,7 +104,7 @@ func resourcesOf(s *plan.Snapshot, known *schemas.Catalog) []resource {
 		}
 		documents, _ := file.Documents() // a broken file is among the problems
 		for _, document := range documents {
-			if id := manifest.Identify(document.Object()); s.Catalog.Knows(id) || known != nil && known.Knows(id) {
+			if id := s.Identify(document.Object()); s.Catalog.Knows(id) || known != nil && known.Knows(id) {
 				all, stored = append(all, resource{Subject: Subject{name, id.Kind, id.Name}, line: document.Line}), append(stored, document.Object())
 			}
 		}
@@ -111,7 +115,7 @@ func resourcesOf(s *plan.Snapshot, known *schemas.Catalog) []resource {
 			return
 		}
 		for _, e := range plan.AppliedOr(effective, stored[i]) {
-			all[i].instances = append(all[i].instances, instance{e, all[i].File})
+			all[i].instances = append(all[i].instances, instance{e, all[i].File, stored[i]})
 		}
 	})
 	return all
@@ -121,6 +125,7 @@ func resourcesOf(s *plan.Snapshot, known *schemas.Catalog) []resource {
 func Check(ctx context.Context, head, base *plan.Snapshot, progress func(done, total int)) (Audit, error) {
 	audit := Audit{Problems: []Problem{}, Resources: []Result{}, NotFollowed: []plan.Problem{}}
 	audit.addProblems(head)
+	audit.addCrossings(head)
 	c := newChecker(head, base)
 	var known *schemas.Catalog
 	if base != nil {
@@ -180,5 +185,17 @@ func (a *Audit) addProblems(s *plan.Snapshot) {
 		} else {
 			a.add(schemas.Error, problem.Path, problem.Message)
 		}
+	}
+}
+
+// addCrossings reports what the built-in policies say of the kinds on offer, whether or not anyone has asked for them.
+func (a *Audit) addCrossings(s *plan.Snapshot) {
+	for _, crossing := range s.OfferedCrossings() {
+		severity := schemas.Warning
+		// A kind may cross the boundary in only some of its uses, each of which is judged by itself.
+		if crossing.Effect == policy.Deny && crossing.Name != policy.FoundationsPolicy {
+			severity = schemas.Error
+		}
+		a.add(severity, cmp.Or(crossing.Kind, config.FileName), fmt.Sprintf("Policy %s (%s): %s", crossing.Name, crossing.Effect, crossing.Message))
 	}
 }

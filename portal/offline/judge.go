@@ -111,6 +111,7 @@ func (c checker) check(ctx context.Context, r resource) outcome {
 type judgement struct {
 	schemas.Findings
 	kind     *schemas.Kind
+	by       plan.Judge
 	accepted bool
 	preview  compose.Result
 }
@@ -119,22 +120,32 @@ type judgement struct {
 func judge(ctx context.Context, s *plan.Snapshot, each instance, old manifest.Object) judgement {
 	var j judgement
 	var err error
-	id := manifest.Identify(each.Object)
-	if j.kind, err = s.CatalogOf(each.Application.Root).Find(id.APIVersion, id.Kind); err != nil {
+	id, root := manifest.Identify(each.Object), each.Application.Root
+	module, isModule := s.ModuleOf(root, each.file, each.stored)
+	if isModule {
+		j.kind, j.by = module.Kind, module
+	} else if j.kind, err = s.CatalogOf(root).Find(id.APIVersion, id.Kind); err == nil {
+		j.by = j.kind
+	} else {
 		j.Add(schemas.Errorf(manifest.Keys("kind"), "%v", err))
 		return j
 	}
 	// The API server overlooks faults in fields that an update leaves alone, but a rebuilt cluster would not.
 	submission := schemas.Submission{Object: each.Object, Unknown: each.Unresolved}
-	verdict := j.kind.Validate(ctx, submission)
-	j.Findings = verdict.Findings
-	input := policy.Input{Action: string(request.Create), Kind: id.Kind, Object: verdict.Object}
+	verdict := j.by.Validate(ctx, submission)
+	if j.Findings = verdict.Findings; isModule {
+		typed := s.Graph.Typed(each.file, each.stored)
+		if fields := module.Departures(typed, s.PlaceOf(each.file, typed)); fields != "" {
+			j.Add(schemas.Warningf(nil, "It differs from what the platform fixes, in %s. Its next edit through Claimdesk changes that.", fields))
+		}
+	}
+	input := policy.Input{Action: string(request.Create), Kind: j.kind.Kind, Object: verdict.Object}
 	if old != nil {
 		input.Action, input.OldObject = string(request.Update), verdict.Object
 	}
 	if old != nil && old["apiVersion"] == id.APIVersion && !manifest.Equal(old, each.Object) {
 		submission.Old = old
-		update := j.kind.Validate(ctx, submission)
+		update := j.by.Validate(ctx, submission)
 		j.Join(update.Findings)
 		input.OldObject = update.Old
 	}
@@ -152,7 +163,8 @@ func judge(ctx context.Context, s *plan.Snapshot, each instance, old manifest.Ob
 	target := s.Config.Target(s.Config.TargetOf(each.file))
 	input.Target = policy.Target{Name: target.Name, Namespace: target.Namespace, Path: target.Path}
 	input.Composed, input.ComposedKnown = plan.ForPolicies(j.preview)
-	for _, result := range s.Config.Policies.Impersonal().Evaluate(input).Results {
+	crossings := s.Crossings(root, j.kind, func() compose.Result { return j.preview })
+	for _, result := range append(s.Config.Policies.Impersonal().Evaluate(input).Results, crossings...) {
 		if result.Effect == policy.Review && !result.Failed && manifest.Equal(old, each.Object) {
 			continue // There is nothing to review.
 		}
@@ -181,7 +193,7 @@ func (c checker) compare(ctx context.Context, o *outcome, subject Subject, each 
 		return
 	}
 	if before.kind.Digest != now.kind.Digest && before.kind.APIVersion == now.kind.APIVersion {
-		for _, d := range manifest.Diff(before.kind.Default(ctx, each.Object), now.kind.Default(ctx, each.Object), now.kind.KeyOrder) {
+		for _, d := range manifest.Diff(before.by.Default(ctx, each.Object), now.by.Default(ctx, each.Object), now.kind.KeyOrder) {
 			change := DefaultChange{subject, request.FieldChange{Path: d.Path.String(), Before: slotText(d.Before), After: slotText(d.After)}}
 			if _, written := d.Path.Lookup(each.Object); !written && !slices.Contains(o.defaults, change) {
 				o.defaults = append(o.defaults, change)

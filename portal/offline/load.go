@@ -20,17 +20,24 @@ import (
 	"github.com/claimdesk/claimdesk/schemas"
 )
 
+// Catalog is what manifests are checked against.
+type Catalog struct {
+	*schemas.Catalog
+	// repository is set where the whole of it had to be read.
+	repository *plan.Snapshot
+}
+
 // LoadCatalog reads the definitions in files and folders or, given none, those that ./claimdesk.yaml names.
 // Broken definitions are reported to warnings.
-func LoadCatalog(ctx context.Context, tools plan.Tools, paths []string, warnings io.Writer) (*schemas.Catalog, error) {
+func LoadCatalog(ctx context.Context, tools plan.Tools, paths []string, warnings io.Writer) (*Catalog, error) {
 	catalog, err := catalogOf(ctx, tools, paths)
 	if err != nil {
 		return nil, err
 	}
-	return catalog, warnOf(catalog, warnings)
+	return catalog, warnOf(catalog.Catalog, warnings)
 }
 
-func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*schemas.Catalog, error) {
+func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*Catalog, error) {
 	if len(paths) == 0 {
 		parsed, err := localConfig()
 		if err != nil {
@@ -39,13 +46,13 @@ func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*schemas.
 		for _, source := range parsed.Schemas {
 			paths = append(paths, source.Path)
 		}
-		// Only packages need the whole repository read.
-		if slices.Contains(paths, "") {
+		// Only packages and modules need the whole repository read.
+		if slices.Contains(paths, "") || len(parsed.Modules) > 0 {
 			s, err := Open(ctx, tools, ".")
 			if err != nil {
 				return nil, err
 			}
-			return s.Catalog, nil
+			return &Catalog{s.Catalog, s}, nil
 		}
 	}
 	inputs, err := read(paths, nil)
@@ -54,7 +61,7 @@ func catalogOf(ctx context.Context, tools plan.Tools, paths []string) (*schemas.
 	}
 	defined := make([]schemas.Definitions, len(inputs))
 	inParallel(len(inputs), func(i int) { defined[i] = plan.Define(ctx, inputs[i].name, inputs[i].file) })
-	return schemas.NewCatalog(defined...), nil
+	return &Catalog{Catalog: schemas.NewCatalog(defined...)}, nil
 }
 
 // LoadSnapshot is LoadCatalog for previews. The files under paths stand for all that a cluster holds.

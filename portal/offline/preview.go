@@ -44,7 +44,7 @@ func Preview(ctx context.Context, head, base *plan.Snapshot, paths []string, std
 			}
 			first := len(all)
 			for _, e := range plan.AppliedOr(effective, document.Object()) {
-				previewed := c.preview(ctx, result, instance{e, file})
+				previewed := c.preview(ctx, result, instance{e, file, document.Object()})
 				if !slices.ContainsFunc(all[first:], func(other Previewed) bool {
 					return reflect.DeepEqual(other.Composed, previewed.Composed) && reflect.DeepEqual(other.Result, previewed.Result)
 				}) {

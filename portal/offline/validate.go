@@ -3,12 +3,14 @@ package offline
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/schemas"
+	"github.com/claimdesk/claimdesk/schemas/modules"
 )
 
 // Result is the verdict on one document, or on a file that could not be parsed.
@@ -23,7 +25,7 @@ type Result struct {
 }
 
 // Validate checks every document of the files, in order. A kind that has no schema is not valid.
-func Validate(ctx context.Context, catalog *schemas.Catalog, paths []string, stdin io.Reader) ([]Result, error) {
+func Validate(ctx context.Context, catalog *Catalog, paths []string, stdin io.Reader) ([]Result, error) {
 	inputs, err := read(paths, stdin)
 	if err != nil {
 		return nil, err
@@ -44,7 +46,7 @@ func Validate(ctx context.Context, catalog *schemas.Catalog, paths []string, std
 	}
 	inParallel(len(results), func(i int) {
 		if object, parsed := objects[i]; parsed {
-			results[i] = resultOf(results[i], check(ctx, catalog, object))
+			results[i] = resultOf(results[i], check(ctx, catalog, results[i].File, object))
 		}
 	})
 	return results, ctx.Err()
@@ -55,13 +57,20 @@ func resultOf(result Result, findings schemas.Findings) Result {
 	return result
 }
 
-func check(ctx context.Context, catalog *schemas.Catalog, object manifest.Object) schemas.Findings {
+func check(ctx context.Context, catalog *Catalog, file string, object manifest.Object) schemas.Findings {
+	if catalog.repository != nil {
+		if module, found := catalog.repository.ModuleOf("", filepath.ToSlash(filepath.Clean(file)), object); found {
+			return module.Validate(ctx, schemas.Submission{Object: object}).Findings
+		}
+	}
 	var findings schemas.Findings
 	id := manifest.Identify(object)
 	kind, err := catalog.Find(id.APIVersion, id.Kind)
 	switch {
 	case id.Kind == "" || id.APIVersion == "":
 		findings.Add(schemas.Errorf(nil, "The document is not a resource: it needs apiVersion and kind."))
+	case id.Group() == modules.Group:
+		findings.Add(schemas.Errorf(manifest.Keys("apiVersion"), "No cluster serves a module's kind. Check the object of its controller instead."))
 	case err != nil:
 		findings.Add(schemas.Errorf(manifest.Keys("kind"), "%v", err))
 	default:

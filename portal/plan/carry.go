@@ -18,7 +18,7 @@ type carrying struct {
 	module *offeredModule
 	// old and written are to the file what Before and After are to the requester.
 	old, written manifest.Object
-	fate         string
+	fate         request.Fate
 }
 
 // Judge gives the verdict on objects as a cluster gets them: a kind, or a module.
@@ -95,14 +95,14 @@ func (p *Plan) explainFate() {
 	if p.module == nil || p.After != nil {
 		return
 	}
-	p.fate = "left"
+	p.fate = request.Left
 	for _, e := range p.before {
 		if e.Object == nil || !e.Prunes {
 			continue // explainEffect has said that the live resource stays
 		}
 		destroyed, words := p.module.Fate(e.Object)
 		if destroyed {
-			p.fate = "destroyed"
+			p.fate = request.Destroyed
 		}
 		if len(p.before) > 1 {
 			words = "Where " + e.Application.Name + " (" + e.Application.Root + ") applies it: " + words

@@ -192,7 +192,7 @@ func readModule(origin moduleOrigin, pinned *source.Package, tree *files.Dir) *m
 
 // of returns the module behind a kind, or nil.
 func (m *moduleSet) of(kind *schemas.Kind) *offeredModule {
-	return m.find(func(o *offeredModule) bool { return o.Kind == kind })
+	return m.find(func(o *offeredModule) bool { return kind != nil && kind.Group == modules.Group && o.Name == kind.Kind })
 }
 
 // running returns the module that a controller's object uses, or nil.
@@ -272,4 +272,18 @@ func (s *Snapshot) PlaceOf(file string, object manifest.Object) modules.Place {
 		namespace = applied[0].Namespace
 	}
 	return modules.Place{Name: id.Name, Namespace: namespace}
+}
+
+// StoredKind is the kind that the cluster has a resource under: for a module's, that of its controller.
+func (r Resource) StoredKind() schema.GroupVersionKind {
+	id := manifest.Identify(r.document.Object())
+	return schema.FromAPIVersionAndKind(id.APIVersion, id.Kind)
+}
+
+// StoredAs is StoredKind for the resources of a kind.
+func (s *Snapshot) StoredAs(apiVersion, kind string) manifest.Identity {
+	if offered := s.modules.find(func(o *offeredModule) bool { return apiVersion == modules.APIVersion && o.Name == kind }); offered != nil {
+		return offered.Controller()
+	}
+	return manifest.Identity{APIVersion: apiVersion, Kind: kind}
 }

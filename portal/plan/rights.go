@@ -75,14 +75,14 @@ func (s *Snapshot) authorise(user auth.User, target string) error {
 
 // MayDecide reports whether a user may approve, reject or ask for changes to a request.
 func (s *Snapshot) MayDecide(user auth.User, r *request.Request) bool {
-	return !user.MayBe(r.Requester) && slices.ContainsFunc(r.Targets(), func(target string) bool { return s.MayReview(user, target) })
+	return !r.IsOwn(user) && slices.ContainsFunc(r.Targets(), func(target string) bool { return s.MayReview(user, target) })
 }
 
 // Approvers lists the people whose approval of a request counts for a target now.
 func (s *Snapshot) Approvers(r *request.Request, target string) []auth.User {
 	var approvers []auth.User
 	for _, approval := range r.Approvals {
-		if approval.Digest == r.Digest && !approval.By.MayBe(r.Requester) && s.MayReview(approval.By, target) && !slices.ContainsFunc(approvers, approval.By.MayBe) {
+		if approval.Digest == r.Digest && !r.IsOwn(approval.By) && s.MayReview(approval.By, target) && !slices.ContainsFunc(approvers, approval.By.MayBe) {
 			approvers = append(approvers, approval.By)
 		}
 	}

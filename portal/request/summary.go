@@ -11,11 +11,20 @@ type Summary struct {
 	Cost     *policy.Estimate `json:"cost,omitempty"`
 	Reviews  []Review         `json:"reviews"`
 	Applied  []Application    `json:"applied"`
-	// Infrastructure is "destroyed" or "left" for the delete of a module's resource.
-	Infrastructure string `json:"infrastructure,omitempty"`
+	// Infrastructure is set for the delete of a module's resource.
+	Infrastructure Fate `json:"infrastructure,omitempty"`
 	// Compositions is empty where the repository has no Composition for the kind.
 	Compositions []Composition `json:"compositions,omitempty"`
 }
+
+// Fate is what a delete does to the infrastructure that a module manages.
+type Fate string
+
+// The fates.
+const (
+	Destroyed Fate = "destroyed"
+	Left      Fate = "left"
+)
 
 // FieldChange is one field before and after, as YAML. An unset side is empty.
 type FieldChange struct {

@@ -46,6 +46,10 @@ func routes() map[string]route {
 		"GET /api/v1/problems":                      {"admin", ""},
 		"GET /api/v1/audit":                         {"admin", ""},
 
+		// A Widget has no plan. Who may approve one is tested with the modules.
+		"POST /api/v1/resources/:target/:kind/:name/approve-plan": {"", `{"digest": "DIGEST"}`},
+		"POST /resources/:target/:kind/:name/approve-plan":        {"", "digest=DIGEST"},
+
 		"GET /backstage/.backstage/actions/v1/actions":                        {everyone, ""},
 		"POST /backstage/.backstage/actions/v1/actions/:id/invoke":            {owners, Patch("prod", "one", `{"replicas": 2}`)},
 		"GET /backstage/catalog.yaml":                                         {"dev-b " + team, ""},

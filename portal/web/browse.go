@@ -98,7 +98,7 @@ func (w *Web) resource(v *visit) error {
 		return err
 	}
 	view := templates.ResourceView{
-		Frame: v.frame(detail.Name, templates.Resources), Detail: detail.Detail, Status: detail.Status,
+		Frame: v.frame(detail.Name, templates.Resources), Detail: detail.Detail, Status: detail.Status, PlanReview: detail.PlanReview,
 		MayChange: v.snapshot.MayChange(v.user, detail.Target, v.kindOf(detail.Resource)),
 	}
 	if kind := v.kindOf(detail.Resource); kind != nil && !detail.Encrypted {

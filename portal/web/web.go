@@ -59,6 +59,7 @@ func (w *Web) Register(router gin.IRouter) {
 	get("/resources/:target/:kind/:name", w.resource)
 	form("/resources/:target/:kind/:name/edit", w.update)
 	form("/resources/:target/:kind/:name/delete", w.delete)
+	post("/resources/:target/:kind/:name/approve-plan", w.approvePlan)
 	get("/resources/:target/:kind/:name/compare", w.compare)
 	get("/resources/:target/:kind/:name/promote", w.promote)
 	post("/drafts/discard", w.discardDraft)

@@ -19,6 +19,8 @@ targets:
     namespace: shop
     owners: [team-a]
     metadata: [cost-centre]
+    modules:
+      Network: {}
   - name: shop-dev
     description: The shop team's sandbox, without review
     path: apps/shop/dev
@@ -30,6 +32,19 @@ targets:
     path: apps/data/prod
     namespace: data
     owners: [team-b]
+    modules:
+      Network:
+        inputs: {region: eu-central-1}
+modules:
+  - name: Network
+    description: A private network with a subnet in each zone, made with OpenTofu.
+    engine: tofu-controller
+    path: modules/network
+    mode: auto
+    serviceAccount: network-runner
+    inputs:
+      name: "{target}-{name}"
+      region: eu-west-3
 policies:
   - name: public-buckets
     kinds: [Bucket]

@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
   - bucket-product-images.yaml
   - database-orders.yaml
+  - network-shop.yaml
   - webservice-storefront.yaml
