@@ -19,8 +19,8 @@ import (
 )
 
 // Push moves a branch from old to tip, which need not descend from it. An empty old demands that the
-// branch does not exist. After ErrStale or ErrRejected nothing has changed; after any other error the
-// push may still have happened.
+// branch does not exist. After ErrStale, ErrRejected or ErrNotSent nothing has changed; after any other
+// error the push may still have happened.
 func (r *Repository) Push(ctx context.Context, branch, old string, tip Commit) error {
 	if err := r.push(ctx, branch, old, tip); err != nil {
 		return fmt.Errorf("push to %s: %w", branch, err)
@@ -116,8 +116,10 @@ func (r *Repository) keep(tip Commit, pack []byte) error {
 
 // update sends one command, whose old hash the server compares while it holds the branch's lock.
 func (r *remote) update(ctx context.Context, command *packp.Command, pack []byte) error {
+	admitted := false
 	err := converse(ctx, r, r.transport.NewReceivePackSession,
 		func(ctx context.Context, session transport.ReceivePackSession, advertised *packp.AdvRefs) error {
+			admitted = true
 			current := advertised.References[command.Name.String()]
 			switch {
 			case current.IsZero() && command.New.IsZero():
@@ -129,6 +131,9 @@ func (r *remote) update(ctx context.Context, command *packp.Command, pack []byte
 			}
 			return send(ctx, session, advertised.Capabilities, command, pack)
 		})
+	if !admitted {
+		return fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
 	if !errors.Is(err, ErrRejected) {
 		return err
 	}

@@ -27,6 +27,8 @@ var (
 	ErrStale = errors.New("the branch is not at the expected commit")
 	// ErrRejected reports that the server refused a push by its own rules, such as branch protection.
 	ErrRejected = errors.New("the server refused the push")
+	// ErrNotSent reports a push that failed before it began, such as for want of the right to write.
+	ErrNotSent = errors.New("nothing was sent")
 	// ErrNotFound reports an object or branch that the repository does not have.
 	ErrNotFound = errors.New("not found in the repository")
 )

@@ -75,6 +75,9 @@ func (d *delivery) pushFailed(batch []*record, err error) error {
 	switch {
 	case errors.Is(err, gitops.ErrStale):
 		d.batchSize = max(1, len(batch)/2)
+	case errors.Is(err, gitops.ErrNotSent):
+		setDelivering(batch, false) // so that they can be cancelled while they wait
+		return err
 	case !errors.Is(err, gitops.ErrRejected):
 		return err // it may have landed, which the next look at the history will show
 	case d.options.Forge != nil:

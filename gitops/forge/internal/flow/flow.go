@@ -153,7 +153,8 @@ func (f *Forge) merge(ctx context.Context, number int64, head string) (string, e
 		return "", &forge.WaitError{Reason: reason}
 	}
 	commit, err := f.commits.Merge(ctx, pull)
-	refusal := Refusal(err, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusConflict, http.StatusUnprocessableEntity)
+	refusal := Refusal(err, http.StatusUnauthorized, http.StatusForbidden, // The bot may not merge.
+		http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusConflict, http.StatusUnprocessableEntity)
 	if commit != "" || err != nil && refusal == nil {
 		return commit, err
 	}
