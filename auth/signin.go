@@ -132,7 +132,8 @@ func (s *SignIn) redeem(ctx context.Context, code string, begun attempt) (User, 
 	// Providers that follow the specification closely give groups only from userinfo.
 	info, err := discovered.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
-		return User{}, fmt.Errorf("read userinfo: %w", err)
+		// The error quotes the response, which may repeat the token.
+		return User{}, fmt.Errorf("read userinfo: %.300s", strings.ReplaceAll(err.Error(), tokens.AccessToken, "[redacted]"))
 	}
 	var extra manifest.Content
 	if err := info.Claims(&extra); err != nil || info.Subject != token.Subject {
