@@ -63,7 +63,10 @@ func (w *Webhook) Send(ctx context.Context, event request.Event, link string) er
 		call.Header.Set("Claimdesk-Timestamp", timestamp)
 		call.Header.Set("Claimdesk-Signature", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	}
-	response, err := w.Client.Do(call)
+	// Following a redirect would drop the body, and pass for a delivery.
+	client := *w.Client
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := client.Do(call)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err
 	} else if err != nil {
