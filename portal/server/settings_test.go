@@ -2,10 +2,13 @@ package server_test
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -65,4 +68,19 @@ func TestOnlyASignedForgeEventMakesThePortalLook(t *testing.T) {
 		}
 	}
 	dev.Await(id, request.Rejected)
+}
+
+func TestForgeEventsNeedASecretAndAreBounded(t *testing.T) {
+	repo := gittest.New(t, Files())
+	site := forgetest.NewGitHub(t, repo.Dir)
+	for secret, want := range map[string]int{"": http.StatusNotFound, "shared": http.StatusRequestEntityTooLarge} {
+		p := Start(t, repo, func(s *server.Settings) {
+			s.Forge, s.ForgeURL, s.ForgeRepo, s.ForgeToken, s.ForgeWebhookSecret = "github", site.URL, forgetest.Repo, forgetest.Token, secret
+		})
+		// A reader of unknown length, so that the limit must hold while it is read.
+		event, answer := httptest.NewRequest(http.MethodPost, "/webhooks/forge", io.LimitReader(rand.Reader, 8<<20+1)), httptest.NewRecorder()
+		if p.Server.Router().ServeHTTP(answer, event); answer.Code != want {
+			t.Errorf("with the secret %q: %d", secret, answer.Code)
+		}
+	}
 }

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestACertificateIsTrustedOnlyThroughTheCAFile(t *testing.T) {
+	private := httptest.NewTLSServer(http.NotFoundHandler())
+	defer private.Close()
+	bundle := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, caFile := range []string{"", bundle} {
+		transport, err := Settings{CAFile: caFile}.transport()
+		if err != nil {
+			t.Fatal(err)
+		}
+		response, err := (&http.Client{Transport: transport}).Get(private.URL)
+		if err == nil {
+			err = response.Body.Close()
+		}
+		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); caFile == "" && !unknown || caFile != "" && err != nil {
+			t.Errorf("with the CA file %q: %v", caFile, err)
+		}
+	}
+}
