@@ -44,7 +44,7 @@ modules:
     serviceAccount: network-runner
     inputs:
       name: "{target}-{name}"
-      region: eu-west-3
+      region: eu-west-1
 policies:
   - name: public-buckets
     kinds: [Bucket]

@@ -20,6 +20,6 @@ spec:
     - name: name
       value: shop-prod-shop
     - name: region
-      value: eu-west-3
+      value: eu-west-1
   writeOutputsToSecret:
     name: shop-network

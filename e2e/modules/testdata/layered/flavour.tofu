@@ -1,0 +1,8 @@
+variable "flavour" {
+  type    = string
+  default = "plain"
+  validation {
+    condition     = var.flavour != "spicy"
+    error_message = "Too hot."
+  }
+}

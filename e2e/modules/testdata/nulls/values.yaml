@@ -1,0 +1,4 @@
+strict: [a, null]
+defaulted: [a, null, b]
+optional: [null, ab, abcd]
+quoted: [a, null, z]
