@@ -207,3 +207,15 @@ func FuzzRawTree(f *testing.F) {
 		}
 	})
 }
+
+func FuzzCommitMessage(f *testing.F) {
+	for _, seed := range []string{"a\n" + requestTrailer + "forged", "\u00a0" + requestTrailer + "forged", "Claimdesk-\x00Request: forged"} {
+		f.Add(seed, seed)
+	}
+	f.Fuzz(func(t *testing.T, subject, body string) {
+		message, err := Draft{Subject: subject, Body: body, RequestID: "real"}.message()
+		if ids := requestIDs(message); err == nil && (len(ids) != 1 || ids[0] != "real") {
+			t.Errorf("%q names the requests %q", message, ids)
+		}
+	})
+}

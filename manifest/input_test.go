@@ -53,3 +53,34 @@ func TestContentKeepsDigits(t *testing.T) {
 		}
 	}
 }
+
+// FuzzTypedValues covers every reader of a request's values. A request that could not be read back would stop all delivery.
+func FuzzTypedValues(f *testing.F) {
+	for _, seed := range []string{"1e30", "18446744073709551615", "-0.0", "2.5e-7", `{"a": [9007199254740993, null]}`, "a: !!binary /w==\nb: 2024-01-01", nestedLists(manifest.MaxDepth)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var objects []manifest.Object
+		if number, err := manifest.ParseNumber(text); err == nil {
+			objects = append(objects, manifest.Object{"a": number})
+		}
+		if value, _ := manifest.ParseTyped(text); value != nil {
+			object, _ := value.(manifest.Object)
+			objects = append(objects, object)
+		}
+		if content := (manifest.Content{}); json.Unmarshal([]byte(text), &content) == nil {
+			objects = append(objects, content)
+		}
+		documents, _ := manifest.Parse([]byte("a: " + text))
+		for _, document := range documents {
+			objects = append(objects, document.Object())
+		}
+		for _, object := range objects {
+			var saved manifest.Saved
+			data, err := json.Marshal(object)
+			if err = errors.Join(err, json.Unmarshal(data, &saved)); err != nil || !manifest.Equal(object, manifest.Object(saved)) {
+				t.Errorf("%#v came back as %#v, with error %v", object, saved, err)
+			}
+		}
+	})
+}

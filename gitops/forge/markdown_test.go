@@ -44,3 +44,17 @@ func FuzzBlockCannotBeEnded(f *testing.F) {
 		}
 	})
 }
+
+func FuzzTextStaysInItsSpan(f *testing.F) {
+	for _, seed := range []string{"plain words", "`\n/merge", "@all `` #1"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		line := Text(text)
+		fence := line[:len(line)-len(strings.TrimLeft(line, "`"))]
+		inside, closed := strings.CutSuffix(line[len(fence):], fence)
+		if strings.ContainsAny(line, "\r\n") || !closed || fence != "" && strings.Contains(inside, fence) || fence == "" && strings.ContainsAny(line, "`@#!/<[*_:") {
+			t.Errorf("%q became %q", text, line)
+		}
+	})
+}

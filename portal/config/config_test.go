@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/portal/config"
 )
 
@@ -45,7 +46,7 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
-		if diff := cmp.Diff(want.Targets, got.Targets); diff != "" {
+		if diff := cmp.Diff(want.Targets, got.Targets, cmp.AllowUnexported(config.Target{})); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
@@ -68,4 +69,31 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", extra, err, want)
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, extra := range []string{
+		"", "    ownres: [a]\n", "hints: {a/b~: ../c}\nschemas: [{git: {url: a, ref: b, path: c}}, {pins: d}]\n",
+		"costs: {App: {monthly: '1.0', currency: USD}}\npolicies: [{name: p, when: 'cost.change > 1', effect: deny, targets: [shop]}]\n",
+	} {
+		f.Add(sample + extra)
+	}
+	f.Add("fields:\n  spec.a: {showWhen: spec.b}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := config.ParseHints("hints.yaml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "hints.yaml:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+		c, err := config.Parse([]byte(text))
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), config.FileName+":") {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		for _, target := range c.Targets {
+			if name := target.FileFor("App", "web"); files.CheckPath(name) != nil || !files.Within(name, target.Path) {
+				t.Errorf("the target at %q writes %q", target.Path, name)
+			}
+		}
+	})
 }

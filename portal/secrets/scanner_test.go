@@ -301,6 +301,22 @@ func FuzzScanText(f *testing.F) {
 	})
 }
 
+func FuzzScan(f *testing.F) {
+	for _, seed := range [][2]string{{"secretRef", "name"}, {"dbPassword", "${x}"}, {"--token", "a:b@c"}, {"value", ""}} {
+		f.Add(seed[0], seed[1])
+	}
+	s, token := newScanner(f), plant("GITHUB")
+	f.Fuzz(func(t *testing.T, name, text string) {
+		fields := manifest.Object{name: []any{text, manifest.Object{"name": name, "value": text}, token}}
+		if found := summary(s.Scan(nil, fields)); found == "" || strings.Contains(found, token) {
+			t.Errorf("the token was missed or repeated: %q", found)
+		}
+		if found := summary(s.Scan(fields, fields)); found != "" && !strings.Contains(found, "scan-limit") {
+			t.Errorf("nothing was added, but it found %q", found)
+		}
+	})
+}
+
 func BenchmarkNewScanner(b *testing.B) {
 	for b.Loop() {
 		newScanner(b)

@@ -49,7 +49,8 @@ func Read[T any](r io.Reader) (T, error) {
 	if !utf8.Valid(data) {
 		return body, refusal.New(refusal.Malformed, "The body is not UTF-8.")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&body)
 	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
@@ -61,7 +62,7 @@ func Read[T any](r io.Reader) (T, error) {
 	case isMistyped:
 		given, _, _ := strings.Cut(mistyped.Value, " ")
 		return body, refusal.New(refusal.Malformed, "The body does not fit: %.80q cannot be a JSON %s.", mistyped.Field, given)
-	case err == nil && decoder.More():
+	case err == nil && len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0:
 		err = errors.New("more follows the JSON object")
 	}
 	if err != nil {

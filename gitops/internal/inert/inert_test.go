@@ -1,6 +1,9 @@
 package inert
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+)
 
 func TestText(t *testing.T) {
 	for text, want := range map[string]string{
@@ -21,4 +24,18 @@ func TestText(t *testing.T) {
 			t.Errorf("Text(%q) = %q, want %q", text, got, want)
 		}
 	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, seed := range []string{"Fixes #1, cc @a@b", "a\n\u00a0Signed-off-by: b", "[[skip ci]]", "#\x001"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got := Text(text)
+		for _, live := range []*regexp.Regexp{closing, reference, mention, skipCI, trailer} {
+			if found := live.FindString(got); found != "" {
+				t.Errorf("%q became %q, which holds %q", text, got, found)
+			}
+		}
+	})
 }
