@@ -135,3 +135,18 @@ func TestAKindThatMayNotBeReadIsAReasonToBeStuck(t *testing.T) {
 	s.main.Forbid()
 	s.reaches(made, request.Ready)
 }
+
+func TestAClustersTextStaysText(t *testing.T) {
+	const markup = "<img src=x> [a](javascript:b)"
+	s := start(t, nil)
+	made := s.enlarge()
+	s.main.applied(made.Commit, "", "")
+	s.main.widget("one", 1, asRequested, notReady("Unavailable", markup))
+	s.reaches(made, request.Applied, "javascript:b")
+	browser := s.portal.SignIn("dev-a")
+	for _, path := range []string{"/requests/" + made.ID, "/resources/dev/Widget/one"} {
+		if page := browser.Open(path).Want(http.StatusOK, markup); strings.Contains(page.Body, "<img src=x") || strings.Contains(page.Body, `"javascript:`) {
+			t.Errorf("%s has it as markup", path)
+		}
+	}
+}
