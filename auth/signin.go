@@ -112,7 +112,11 @@ func (s *SignIn) redeem(ctx context.Context, code string, begun attempt) (User, 
 	tokens, err := s.client(discovered).Exchange(ctx, code, oauth2.VerifierOption(begun.Verifier))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// The whole error quotes the response, which may repeat what was sent.
-		return User{}, fmt.Errorf("redeem the code: %.100q", cmp.Or(refused.ErrorCode, refused.Response.Status))
+		advice := ""
+		if refused.ErrorCode == "invalid_client" || refused.ErrorCode == "unauthorized_client" {
+			advice = "; check the client's id and secret"
+		}
+		return User{}, fmt.Errorf("redeem the code: %.100q%s", cmp.Or(refused.ErrorCode, refused.Response.Status), advice)
 	}
 	if err != nil {
 		return User{}, fmt.Errorf("redeem the code: %w", err)

@@ -108,6 +108,19 @@ func TestSettingsComeFromFlagsThenVariablesAndSecretsFromFiles(t *testing.T) {
 	}
 }
 
+func TestADatabaseOtherThanSQLiteIsNeverTakenForAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, c := range []struct{ url, args, says string }{
+		{"host=db password=planted", "serve", "must start with postgres://"},
+		{"postgres://u:planted@db.invalid/a", "backup copy.db", "pg_dump"},
+	} {
+		t.Setenv("CLAIMDESK_DATABASE_URL", c.url)
+		if code, _, stderr := execute(t, "", strings.Fields(c.args)...); code != 2 || !strings.Contains(stderr, c.says) || strings.Contains(stderr, "planted") {
+			t.Errorf("%s: exit %d: %s", c.args, code, stderr)
+		}
+	}
+}
+
 // startDemo runs the demo until stop is called, and returns clients for its users.
 func startDemo(t *testing.T, dataDir string, args ...string) (as func(user string) portaltest.Client, stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())

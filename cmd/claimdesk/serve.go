@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimdesk/claimdesk/portal/server"
+	"github.com/claimdesk/claimdesk/portal/store"
 )
 
 const serveHelp = `Run the portal against a real issuer, repository and forge.
@@ -69,7 +70,7 @@ func settingsFrom(flags *pflag.FlagSet) func() (server.Settings, error) {
 	return func() (server.Settings, error) {
 		err := flagsFromEnvironment(flags)
 		if err == nil {
-			err = errors.Join(readBackstage(), readSecrets(&s))
+			err = errors.Join(readBackstage(), readSecrets(&s), readDatabaseURL(&s.Database))
 		}
 		if err != nil || *issuers == "" {
 			return s, err
@@ -100,8 +101,19 @@ func readSecrets(s *server.Settings) error {
 	return readVariables(map[string]*string{
 		"OIDC_CLIENT_SECRET": &s.ClientSecret, "GIT_TOKEN": &s.GitToken, "SSH_KEY": &s.SSHKey, "SIGNING_KEY": &s.SigningKey,
 		"FORGE_TOKEN": &s.ForgeToken, "GITHUB_APP_KEY": &s.GitHubAppKey, "FORGE_WEBHOOK_SECRET": &s.ForgeWebhookSecret,
-		"DATABASE_URL": &s.Database, "WEBHOOK_URL": &s.WebhookURL, "WEBHOOK_SECRET": &s.WebhookSecret,
+		"WEBHOOK_URL": &s.WebhookURL, "WEBHOOK_SECRET": &s.WebhookSecret,
 	})
+}
+
+// readDatabaseURL refuses what would be taken for an SQLite file's name, and so be printed with its password.
+func readDatabaseURL(into *string) error {
+	if err := readVariables(map[string]*string{"DATABASE_URL": into}); err != nil {
+		return err
+	}
+	if *into != "" && !store.IsPostgres(*into) {
+		return errors.New("CLAIMDESK_DATABASE_URL must start with postgres://; leave it unset for SQLite in --data-dir")
+	}
+	return nil
 }
 
 // readVariables reads each secret from CLAIMDESK_NAME, or from the file that CLAIMDESK_NAME_FILE names.

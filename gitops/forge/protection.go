@@ -8,4 +8,6 @@ type Protection struct {
 	RequiresStatus bool
 	// Exempt reports that Claimdesk's own account can push past the rules.
 	Exempt bool
+	// CannotMerge reports that the forge says that the account may not merge. Only the Gitea client asks.
+	CannotMerge bool
 }

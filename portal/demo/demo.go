@@ -19,6 +19,7 @@ import (
 
 	"github.com/claimdesk/claimdesk/auth"
 	"github.com/claimdesk/claimdesk/auth/issuer"
+	"github.com/claimdesk/claimdesk/internal/secure"
 	"github.com/claimdesk/claimdesk/portal/backstage"
 	"github.com/claimdesk/claimdesk/portal/server"
 	"github.com/claimdesk/claimdesk/portal/web"
@@ -52,7 +53,7 @@ func Users() []auth.User {
 
 // Run serves the demo until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	if host, _, err := net.SplitHostPort(options.Listen); err != nil || !server.IsLoopback(host) {
+	if host, _, err := net.SplitHostPort(options.Listen); err != nil || !secure.IsLoopback(host) {
 		return fmt.Errorf("the demo has no passwords, so it listens on loopback only; %q is not such an address (try 127.0.0.1:7777)", options.Listen)
 	}
 	listener, err := net.Listen("tcp", options.Listen)
@@ -104,7 +105,7 @@ func Run(ctx context.Context, options Options) error {
 // loopbackOnly keeps a web page from reaching the demo through a name of its own that resolves to this machine.
 func loopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !server.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		if !secure.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "The demo answers to localhost and loopback addresses only.", http.StatusMisdirectedRequest)
 			return
 		}

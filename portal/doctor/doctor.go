@@ -22,6 +22,9 @@ import (
 // patience bounds each check that talks to one service.
 const patience = time.Minute
 
+// spoilt is why a check is skipped after a mistake in the settings.
+const spoilt = "It depends on the settings."
+
 // Forge is what is asked of a forge.
 type Forge interface {
 	Protection(ctx context.Context, branch string) (forge.Protection, error)
@@ -32,9 +35,11 @@ type Setup struct {
 	// Faults are the mistakes in the settings. A part that they spoil is left zero.
 	Faults []error
 	HTTP   *http.Client
-	// Issuers starts with the one where people sign in, which is asked for Scopes.
+	// Issuers starts with the one where people sign in, which is asked for Scopes and must know RedirectURI.
 	Issuers           []auth.Issuer
 	Scopes            []string
+	RedirectURI       string
+	HasClientSecret   bool
 	Git               gitops.Config
 	Forge             Forge
 	DataDir, Database string
@@ -77,7 +82,7 @@ func (r Report) Print(to io.Writer) error {
 	const indent = "\n                  "
 	var text strings.Builder
 	for _, f := range r.Findings {
-		fmt.Fprintf(&text, "%-5s %-11s %s", f.Outcome, f.Check, strings.ReplaceAll(printable(f.Message), "\n", indent))
+		fmt.Fprintf(&text, "%-5s %-11s %s", f.Outcome, f.Check, strings.ReplaceAll(printable(strings.TrimSpace(f.Message)), "\n", indent))
 		if f.Fix != "" {
 			text.WriteString(indent + "Fix: " + printable(f.Fix))
 		}

@@ -68,7 +68,7 @@ func newScene(t *testing.T) *scene {
 	t.Cleanup(issuer.Close)
 	s.Settings = server.Settings{
 		BaseURL: "https://claimdesk.example.org", DataDir: filepath.Join(t.TempDir(), "data"), Poll: time.Second,
-		Issuer: auth.Issuer{URL: issuer.URL, Audience: "claimdesk"}, Scopes: []string{"openid", "groups"},
+		Issuer: auth.Issuer{URL: issuer.URL, Audience: "claimdesk"}, ClientSecret: "shared", Scopes: []string{"openid", "groups"},
 		RepoURL: s.site.GitURL, Branch: gittest.Branch, Forge: "github", ForgeURL: s.site.URL, ForgeRepo: forgetest.Repo, ForgeToken: forgetest.Token,
 		Clusters: []string{"clusters/main=" + s.cluster.Kubeconfig},
 	}
@@ -134,6 +134,8 @@ func TestEachFaultIsFoundWithItsFix(t *testing.T) {
 		"no keys":             {func(s *scene) { s.keys = "" }, "issuer", doctor.Failed, "holds no keys", "openid-configuration"},
 		"no PKCE":             {func(s *scene) { s.offers = `"code_challenge_methods_supported": ["plain"]` }, "issuer", doctor.Failed, "PKCE", "S256"},
 		"an unknown scope":    {func(s *scene) { s.offers = `"scopes_supported": ["openid"]` }, "issuer", doctor.Warned, "scope groups", "--oidc-scopes"},
+		"no client secret":    {func(s *scene) { s.ClientSecret = "" }, "issuer", doctor.Warned, "no secret", "CLAIMDESK_OIDC_CLIENT_SECRET"},
+		"a plain endpoint":    {func(s *scene) { s.offers = `"token_endpoint": "http://id.invalid/token"` }, "issuer", doctor.Failed, "plain http", "https"},
 		"a further issuer": {
 			func(s *scene) { s.TrustedIssuers = []auth.Issuer{{URL: "http://" + s.refusing()}} }, "issuer", doctor.Failed, "404", "openid-configuration",
 		},

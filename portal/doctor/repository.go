@@ -17,12 +17,12 @@ import (
 func (e *examination) checkRepository(ctx context.Context) *plan.Snapshot {
 	e.check = "repository"
 	if e.Git.URL == "" || e.Tools.Functions == nil {
-		e.note(Skipped, "", "It depends on the settings.")
+		e.note(Skipped, "", spoilt)
 		return nil
 	}
 	s, err := e.read(ctx)
 	if err != nil {
-		e.note(Failed, "Check --repo-url and --branch, and CLAIMDESK_GIT_TOKEN or, for SSH, CLAIMDESK_SSH_KEY and --ssh-known-hosts."+privateCA, "%.500v", err)
+		e.note(Failed, "Check --repo-url and --branch, and CLAIMDESK_GIT_TOKEN (by default the forge's credentials) or, for SSH, CLAIMDESK_SSH_KEY and --ssh-known-hosts."+privateCA, "%.500v", err)
 		return nil
 	}
 	if s.ConfigError != nil {

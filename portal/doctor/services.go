@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 
 	"github.com/claimdesk/claimdesk/gitops/forge"
+	"github.com/claimdesk/claimdesk/internal/secure"
 	"github.com/claimdesk/claimdesk/portal/store"
 )
 
@@ -23,6 +25,7 @@ const privateCA = " For a private CA, set --ca-file."
 // discovery is the part of an issuer's document that is checked.
 type discovery struct {
 	Keys       string   `json:"jwks_uri"`
+	Tokens     string   `json:"token_endpoint"`
 	Scopes     []string `json:"scopes_supported"`
 	Challenges []string `json:"code_challenge_methods_supported"`
 }
@@ -31,7 +34,7 @@ func (e *examination) checkIssuers(ctx context.Context) {
 	e.check = "issuer"
 	for i, issuer := range e.Issuers {
 		if issuer.URL == "" {
-			e.note(Skipped, "", "None is set.")
+			e.note(Skipped, "", spoilt)
 			continue
 		}
 		found, err := e.discover(ctx, issuer.URL)
@@ -39,7 +42,11 @@ func (e *examination) checkIssuers(ctx context.Context) {
 			e.note(Failed, "The URL must be exactly the issuer that its /.well-known/openid-configuration names, with or without a final slash as there."+privateCA, "%s: %.300v", issuer.URL, err)
 			continue
 		}
-		e.note(Passed, "", "%s answers, and publishes its keys.", issuer.URL)
+		passed := issuer.URL + " answers, and publishes its keys."
+		if i == 0 && e.RedirectURI != "" {
+			passed += "\nThe client's redirect URI must be " + e.RedirectURI
+		}
+		e.note(Passed, "", "%s", passed)
 		if i == 0 {
 			e.checkSignIn(found)
 		}
@@ -47,6 +54,12 @@ func (e *examination) checkIssuers(ctx context.Context) {
 }
 
 func (e *examination) checkSignIn(found discovery) {
+	if !e.HasClientSecret {
+		e.note(Warned, "Set CLAIMDESK_OIDC_CLIENT_SECRET.", "The client has no secret, so sign-in fails unless it is registered as a public client.")
+	}
+	if tokens, err := url.Parse(found.Tokens); err == nil && tokens.Scheme == "http" && !secure.Allows(tokens) {
+		e.note(Failed, "Tell the provider its https address; one behind a proxy may not know it.", "Its token endpoint is on plain http, where the client's secret is not sent.")
+	}
 	if len(found.Challenges) > 0 && !slices.Contains(found.Challenges, "S256") {
 		e.note(Failed, "Turn on PKCE with S256 for the portal's client.", "It does not offer PKCE with S256, which sign-in uses.")
 	}
@@ -108,6 +121,10 @@ func checkWritable(dir string) error {
 
 func (e *examination) checkForge(ctx context.Context) {
 	e.check = "forge"
+	if e.Forge == nil && len(e.Faults) > 0 {
+		e.note(Skipped, "", spoilt)
+		return
+	}
 	if e.Forge == nil {
 		e.note(Skipped, "", "None is connected, so Claimdesk pushes to the branch itself, and so can anyone else with write access.")
 		return
@@ -117,7 +134,9 @@ func (e *examination) checkForge(ctx context.Context) {
 	const rule = "require the status " + forge.StatusContext + " on it (GitLab: Pipelines must succeed), and let nobody push."
 	switch rules, err := e.Forge.Protection(ctx, e.Git.Branch); {
 	case err != nil:
-		e.note(Failed, "Check --forge-url, --forge-repo, --branch and the forge's credentials."+privateCA, "%.300v", err)
+		e.note(Failed, "Check --forge-url (the site, not its API), --forge-repo, --branch, and the credentials: CLAIMDESK_FORGE_TOKEN or the GitHub App's."+privateCA, "%.300v", err)
+	case rules.CannotMerge:
+		e.note(Failed, "Give the account write access and, if the branch's rules list who may merge, add it there.", "Claimdesk's account may not merge into %s, so no request could land.", e.Git.Branch)
 	case !rules.Protected:
 		e.note(Warned, "Protect the branch, "+rule, "Review can be bypassed: the branch %s is not protected, so anyone with write access can push or merge.", e.Git.Branch)
 	case !rules.RequiresStatus:

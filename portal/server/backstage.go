@@ -53,5 +53,5 @@ func (s Settings) ExportBackstage(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return backstage.Export(ctx, &http.Client{Transport: transport, Timeout: callTimeout}, s.BaseURL, s.Backstage.FeedToken, dir)
+	return backstage.Export(ctx, newClient(transport), s.BaseURL, s.Backstage.FeedToken, dir)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 
@@ -24,7 +23,8 @@ func Doctor(ctx context.Context, settings Settings) (doctor.Report, error) {
 	}
 	defer os.RemoveAll(scratch)
 	setup := doctor.Setup{
-		HTTP: &http.Client{Transport: transport, Timeout: callTimeout}, Issuers: append([]auth.Issuer{settings.Issuer}, settings.TrustedIssuers...), Scopes: settings.Scopes,
+		HTTP: newClient(transport), Issuers: append([]auth.Issuer{settings.Issuer}, settings.TrustedIssuers...),
+		Scopes: settings.Scopes, HasClientSecret: settings.ClientSecret != "",
 		Git: settings.git(transport), DataDir: settings.DataDir, Database: cmp.Or(settings.Database, filepath.Join(settings.DataDir, DatabaseFile)),
 	}
 	setup.Git.Dir = filepath.Join(scratch, "mirror")
@@ -35,10 +35,22 @@ func Doctor(ctx context.Context, settings Settings) (doctor.Report, error) {
 		return err == nil
 	}
 	fine(settings.check())
-	if settings.Forge != "" {
+	// An address that the server refuses is not called here either.
+	for i, issuer := range setup.Issuers {
+		if !isSecure(issuer.URL) {
+			setup.Issuers[i] = auth.Issuer{}
+		}
+	}
+	if isSecure(settings.BaseURL) {
+		setup.RedirectURI = settings.callbackURL()
+	}
+	if settings.Forge != "" && settings.checkForge() == nil {
 		if connected, _, err := settings.connectForge(setup.HTTP, &setup.Git); fine(err) {
 			setup.Forge = connected
 		}
+	}
+	if settings.Forge != "" && setup.Forge == nil && borrowsCredentials(setup.Git) {
+		setup.Git.URL = ""
 	}
 	if setup.Tools, err = settings.tools(filepath.Join(scratch, "packages"), transport, setup.Git); fine(err) {
 		defer setup.Tools.Functions.Close()

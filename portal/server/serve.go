@@ -19,16 +19,20 @@ import (
 	"github.com/claimdesk/claimdesk/gitops/forge/gitea"
 	"github.com/claimdesk/claimdesk/gitops/forge/github"
 	"github.com/claimdesk/claimdesk/gitops/forge/gitlab"
+	"github.com/claimdesk/claimdesk/internal/secure"
 	"github.com/claimdesk/claimdesk/portal"
 	"github.com/claimdesk/claimdesk/portal/admit"
 	"github.com/claimdesk/claimdesk/portal/announce"
 	"github.com/claimdesk/claimdesk/portal/doctor"
 	"github.com/claimdesk/claimdesk/portal/store"
-	"github.com/claimdesk/claimdesk/portal/web"
 )
 
 // callTimeout bounds one call to an issuer, a forge or a webhook.
 const callTimeout = 30 * time.Second
+
+func newClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: secure.Transport{Next: transport}, Timeout: callTimeout}
+}
 
 // Serve runs a server with these settings until ctx ends.
 func Serve(ctx context.Context, settings Settings, log *slog.Logger) error {
@@ -58,7 +62,7 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 		return nil, nil, fmt.Errorf("--data-dir: %w", err)
 	}
 	log = admit.WithCallIDs(log)
-	client := &http.Client{Transport: transport, Timeout: callTimeout}
+	client := newClient(transport)
 	options := portal.Options{Branch: settings.Branch, BaseURL: strings.TrimSuffix(settings.BaseURL, "/"), Poll: settings.Poll, Log: log}
 	server := &Server{HTTPS: strings.HasPrefix(settings.BaseURL, "https:"), Limits: admit.NewLimits(settings.RateLimit), Log: log}
 	git := settings.git(transport)
@@ -100,7 +104,7 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 	}
 	server.SignIn = auth.NewSignIn(auth.SignInConfig{
 		Issuer: settings.Issuer, ClientSecret: settings.ClientSecret, Scopes: settings.Scopes,
-		CallbackURL: options.BaseURL + web.CallbackPath, Client: client, Storage: options.Store, People: options.Store,
+		CallbackURL: settings.callbackURL(), Client: client, Storage: options.Store, People: options.Store,
 	})
 	if server.Portal, err = portal.New(ctx, options); err == nil {
 		err = server.openBackstage(settings, options, client)
@@ -114,7 +118,7 @@ func Open(ctx context.Context, settings Settings, transport http.RoundTripper, l
 
 func (s Settings) git(transport http.RoundTripper) gitops.Config {
 	config := gitops.Config{
-		URL: s.RepoURL, Branch: s.Branch, Dir: filepath.Join(s.DataDir, "mirror"), HTTP: &http.Client{Transport: transport},
+		URL: s.RepoURL, Branch: s.Branch, Dir: filepath.Join(s.DataDir, "mirror"), HTTP: &http.Client{Transport: secure.Transport{Next: transport}},
 		SSHKey: []byte(s.SSHKey), KnownHostsFile: s.KnownHostsFile, SigningKey: []byte(s.SigningKey),
 		Committer: gitops.Person{Name: s.CommitterName, Email: s.CommitterEmail},
 	}
@@ -136,10 +140,14 @@ func (s Settings) connectForge(client *http.Client, git *gitops.Config) (forgeCl
 	if err != nil {
 		return nil, nil, fmt.Errorf("--forge %s: %w", s.Forge, err)
 	}
-	if git.Token == nil && strings.HasPrefix(git.URL, "http") {
+	if borrowsCredentials(*git) {
 		git.Token = connected.GitToken
 	}
 	return connected, webhook, nil
+}
+
+func borrowsCredentials(git gitops.Config) bool {
+	return git.Token == nil && strings.HasPrefix(git.URL, "http")
 }
 
 func (s Settings) forge(client *http.Client) (forgeClient, func(secret string) forge.Webhook, error) {

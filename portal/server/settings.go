@@ -5,14 +5,18 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
+	gittransport "github.com/go-git/go-git/v5/plumbing/transport"
+
 	"github.com/claimdesk/claimdesk/auth"
+	"github.com/claimdesk/claimdesk/internal/secure"
 	"github.com/claimdesk/claimdesk/portal/backstage"
+	"github.com/claimdesk/claimdesk/portal/web"
 	"github.com/claimdesk/claimdesk/schemas/compose"
 )
 
@@ -67,7 +71,7 @@ func (s Settings) check() error {
 			faults = append(faults, fmt.Errorf("%s is required", flag))
 		}
 	}
-	secure := func(flag, address string) {
+	needSecure := func(flag, address string) {
 		if address != "" && !isSecure(address) {
 			faults = append(faults, fmt.Errorf("%s %s", flag, mustBeSecure))
 		}
@@ -76,22 +80,17 @@ func (s Settings) check() error {
 	need("--repo-url", s.RepoURL)
 	need("--oidc-issuer", s.Issuer.URL)
 	need("--oidc-client-id", s.Issuer.Audience)
-	secure("--base-url", s.BaseURL)
-	secure("--oidc-issuer", s.Issuer.URL)
-	secure("url in --backstage-config", s.Backstage.URL)
-	secure("--forge-url", s.ForgeURL)
-	secure("CLAIMDESK_WEBHOOK_URL", s.WebhookURL)
+	needSecure("--base-url", s.BaseURL)
+	needSecure("--oidc-issuer", s.Issuer.URL)
+	needSecure("url in --backstage-config", s.Backstage.URL)
+	needSecure("CLAIMDESK_WEBHOOK_URL", s.WebhookURL)
 	for _, issuer := range s.TrustedIssuers {
-		secure("each issuer in --trusted-issuers", issuer.URL)
+		needSecure("each issuer in --trusted-issuers", issuer.URL)
 	}
 	if base, err := url.Parse(s.BaseURL); err == nil && (base.Path != "" && base.Path != "/" || base.RawQuery != "") {
 		faults = append(faults, errors.New("--base-url may not have a path: the portal needs a host name of its own"))
 	}
-	if s.Forge != "" {
-		need("--forge-repo", s.ForgeRepo)
-	} else if s.ForgeRepo != "" || s.ForgeToken != "" {
-		faults = append(faults, errors.New("--forge is required with the other forge settings"))
-	}
+	faults = append(faults, s.checkForge())
 	if s.WebhookURL != "" {
 		need("CLAIMDESK_WEBHOOK_SECRET", s.WebhookSecret)
 	}
@@ -101,15 +100,39 @@ func (s Settings) check() error {
 	return errors.Join(faults...)
 }
 
+func (s Settings) checkForge() error {
+	switch {
+	case s.ForgeURL != "" && !isSecure(s.ForgeURL):
+		return errors.New("--forge-url " + mustBeSecure)
+	case s.Forge == "" && s.ForgeRepo == "" && s.ForgeToken == "":
+		return nil
+	case s.Forge == "":
+		return errors.New("--forge is required with the other forge settings")
+	case s.ForgeRepo == "":
+		return errors.New("--forge-repo is required")
+	case s.ForgeToken == "" && s.GitHubAppID == 0:
+		return errors.New("CLAIMDESK_FORGE_TOKEN is required with --forge, unless --github-app-id is set")
+	case s.ForgeURL == "" && (s.Forge == "github" || s.Forge == "gitlab") && !s.repoIsOn(s.Forge+".com"):
+		// The default would send a private forge's credentials to the public one.
+		return fmt.Errorf("--forge-url is required, as --repo-url is not on %s.com", s.Forge)
+	}
+	return nil
+}
+
+func (s Settings) repoIsOn(domain string) bool {
+	repo, err := gittransport.NewEndpoint(s.RepoURL)
+	return err == nil && strings.HasSuffix("."+strings.ToLower(repo.Host), "."+domain)
+}
+
+// callbackURL is the redirect URI that the issuer must know.
+func (s Settings) callbackURL() string { return strings.TrimSuffix(s.BaseURL, "/") + web.CallbackPath }
+
 const mustBeSecure = "must be an https URL; plain http is allowed on loopback only"
 
 func isSecure(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http" && IsLoopback(parsed.Hostname()))
+	return err == nil && secure.Allows(parsed)
 }
-
-// IsLoopback reports whether a host name or address can only mean this machine.
-func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // transport carries every outgoing HTTP call, so that all honour the private CA and the proxy variables.
 func (s Settings) transport() (*http.Transport, error) {

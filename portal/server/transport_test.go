@@ -32,3 +32,14 @@ func TestACertificateIsTrustedOnlyThroughTheCAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAForgesPublicSiteIsTheDefaultOnlyForARepositoryOnIt(t *testing.T) {
+	for repo, accepted := range map[string]bool{
+		"https://gitlab.com/a/b.git": true, "git@gitlab.com:a/b.git": true, "ssh://git@altssh.gitlab.com:443/a/b.git": true,
+		"https://git.invalid/a/b.git": false, "https://gitlab.com.invalid/a/b.git": false, "": false,
+	} {
+		if err := (Settings{RepoURL: repo, Forge: "gitlab", ForgeRepo: "a/b", ForgeToken: "token"}).checkForge(); (err == nil) != accepted {
+			t.Errorf("%q gave %v", repo, err)
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 
 // Probe checks that Open would work, without creating or migrating anything.
 func Probe(ctx context.Context, location string) error {
-	if isPostgres(location) {
+	if IsPostgres(location) {
 		return probe(ctx, openPostgres, location, `SELECT CASE WHEN has_schema_privilege(current_schema(), 'CREATE') THEN 'ok' ELSE 'the user may not create tables' END`)
 	}
 	if err := checkSQLitePath(location); err != nil {

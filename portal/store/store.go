@@ -42,7 +42,7 @@ type Store struct {
 // Open connects to a postgres:// URL or opens an SQLite file, and brings its tables up to date.
 func Open(ctx context.Context, location string) (*Store, error) {
 	open := openSQLite
-	if isPostgres(location) {
+	if IsPostgres(location) {
 		open = openPostgres
 	}
 	store, err := open(location)
@@ -55,7 +55,8 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return store, nil
 }
 
-func isPostgres(location string) bool {
+// IsPostgres reports whether a location names a PostgreSQL database.
+func IsPostgres(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 

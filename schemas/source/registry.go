@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/claimdesk/claimdesk/internal/secure"
 )
 
 func parseImage(image string) (name.Reference, error) {
@@ -33,20 +33,12 @@ func repositoryOf(image string) string {
 
 func (s *Store) options(ctx context.Context) []remote.Option {
 	return []remote.Option{
-		remote.WithContext(ctx), remote.WithTransport(encrypted{s.Transport}), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		// The client would use plain HTTP for any private address.
+		remote.WithTransport(secure.Transport{Next: s.Transport}),
 		// Whoever calls Fetch tries again.
 		remote.WithRetryStatusCodes(),
 	}
-}
-
-// encrypted refuses plain HTTP beyond loopback, which the registry client would use for any private address.
-type encrypted struct{ next http.RoundTripper }
-
-func (e encrypted) RoundTrip(r *http.Request) (*http.Response, error) {
-	if host := r.URL.Hostname(); r.URL.Scheme != "https" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return nil, errors.New("plain http is for registries on loopback only")
-	}
-	return e.next.RoundTrip(r)
 }
 
 func (s *Store) pull(ctx context.Context, image string, held *Package) (*Package, error) {

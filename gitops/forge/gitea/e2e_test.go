@@ -57,6 +57,19 @@ func TestRealGitea(t *testing.T) {
 			}}
 	})
 
+	t.Run("tells when the account may not merge", func(t *testing.T) {
+		repository := server.For(t).CreateRepository("platform/guarded", source)
+		repository.AddWriter(forgetest.Bot)
+		_, _, err := server.Admin.CreateBranchProtection(repository.Owner, repository.Name, sdk.CreateBranchProtectionOption{RuleName: gittest.Branch, EnableMergeWhitelist: true})
+		client, connectErr := gitea.New(gitea.Config{URL: server.URL, Repo: "platform/guarded", Token: token})
+		if err = errors.Join(err, connectErr); err != nil {
+			t.Fatal(err)
+		}
+		if rules, err := client.Protection(t.Context(), gittest.Branch); err != nil || !rules.CannotMerge {
+			t.Errorf("got %+v, %v", rules, err)
+		}
+	})
+
 	t.Run("signs its webhooks", func(t *testing.T) {
 		verdicts := make(chan [2]error, 16)
 		receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -18,5 +18,8 @@ func (c *Client) Protection(ctx context.Context, branch string) (forge.Protectio
 		matches, _ := path.Match(pattern, forge.StatusContext) // Gitea skips a broken pattern too
 		return matches
 	})
-	return forge.Protection{Protected: read.Protected, RequiresStatus: read.EnableStatusCheck && required, Exempt: read.Protected && read.UserCanPush}, nil
+	return forge.Protection{
+		Protected: read.Protected, RequiresStatus: read.EnableStatusCheck && required,
+		Exempt: read.Protected && read.UserCanPush, CannotMerge: !read.UserCanMerge,
+	}, nil
 }

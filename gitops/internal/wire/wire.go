@@ -4,9 +4,10 @@ package wire
 import (
 	"encoding/base64"
 	"errors"
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/claimdesk/claimdesk/internal/secure"
 )
 
 // maxMessageBytes keeps a server's error page from flooding a log.
@@ -20,15 +21,10 @@ func CheckURL(raw string) error {
 		return errors.New("the URL is not valid")
 	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
 		return errors.New("the URL may not hold credentials, a query or a fragment")
-	case address.Scheme == "https", address.Scheme == "http" && loopback(address.Hostname()):
+	case secure.Allows(address):
 		return nil
 	}
 	return errors.New("the URL must use https; plain http is for loopback only")
-}
-
-func loopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // Redact removes a credential, which a server may echo, from an error.
