@@ -69,12 +69,22 @@ function offerNames(pickers) {
   }
 }
 
-/** @param {string} html */
+/**
+ * Replaces the manifest, and scrolls a long one only if its first changed line is out of view.
+ * @param {string} html
+ */
 function showPane(html) {
   if (html === shownPane) return;
-  const scrolled = pane.querySelector(".code")?.scrollTop ?? 0;
+  const old = pane.querySelector(".code");
+  const [scrolled, oldLines] = [old?.scrollTop ?? 0, old?.textContent.split("\n") ?? []];
   pane.innerHTML = shownPane = html;
-  if (scrolled > 0) pane.querySelector(".code")?.scrollTo(0, scrolled);
+  const code = pane.querySelector(".code");
+  if (!code) return;
+  const changed = code.textContent.split("\n").findIndex((line, i) => line !== oldLines[i]);
+  const { lineHeight, paddingTop } = getComputedStyle(code);
+  const top = parseFloat(paddingTop) + changed * parseFloat(lineHeight);
+  const inView = top >= scrolled && top + parseFloat(lineHeight) <= scrolled + code.clientHeight;
+  code.scrollTop = changed < 0 || inView ? scrolled : top - code.clientHeight / 2;
 }
 
 const checkSoon = keepChecked(form, (status, body) => {

@@ -72,6 +72,17 @@ function enableSearch(form, box, matches) {
   });
 }
 
+/**
+ * Marks in the outline the sections in the upper half of the window.
+ * @param {HTMLFormElement} form
+ */
+function followScrolling(form) {
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) form.querySelector(`.outline a[href="#${target.id}"]`)?.classList.toggle("here", isIntersecting);
+  }, { rootMargin: "-120px 0px -50%" });
+  for (const part of form.querySelectorAll(".part[id]")) observer.observe(part);
+}
+
 /** @param {HTMLFormElement} form */
 export function enableFinding(form) {
   form.addEventListener("click", (event) => {
@@ -83,6 +94,7 @@ export function enableFinding(form) {
   document.getElementById("only-set")?.addEventListener("change", () => {
     for (const details of form.querySelectorAll("details:not(.menu):has(.set)")) details.toggleAttribute("open", true);
   });
+  followScrolling(form);
   const [box, matches] = [document.getElementById("find"), document.getElementById("matches")];
   if (box instanceof HTMLInputElement && matches) enableSearch(form, box, matches);
   if (!document.getElementById("summary")) reveal(location.hash.slice(1));

@@ -25,26 +25,29 @@ const debounceMs = 120;
  */
 export function debounced(form, op, answered) {
   let timer = 0;
+  let waiting = false;
   let latest = new AbortController();
   const send = async () => {
-    timer = 0;
     const { signal } = latest;
     const [status, body] = await post(form, op, { signal })
       .then(async (response) => /** @type {const} */ ([response.status, await response.text()]))
       .catch(() => /** @type {const} */ ([0, ""]));
-    if (!signal.aborted) answered(status, body);
+    if (signal.aborted) return;
+    waiting = false;
+    answered(status, body);
   };
-  /** Reports whether a call was waiting to be sent. */
+  /** Reports whether a call was still unanswered. */
   const cancel = () => {
-    const waiting = timer !== 0;
+    const unanswered = waiting;
+    waiting = false;
     clearTimeout(timer);
-    timer = 0;
     latest.abort();
     latest = new AbortController();
-    return waiting;
+    return unanswered;
   };
   const soon = () => {
     cancel();
+    waiting = true;
     timer = setTimeout(send, debounceMs);
   };
   return { soon, cancel };
@@ -57,16 +60,23 @@ export function debounced(form, op, answered) {
  * @returns {() => void} asks for a check
  */
 export function keepChecked(form, answered) {
-  const { soon, cancel } = debounced(form, "check", answered);
+  let saved = true;
+  const { soon, cancel } = debounced(form, "check", (status, body) => {
+    saved = status === 200;
+    answered(status, body);
+  });
   form.addEventListener("input", (event) => {
     if (!(event.target instanceof Element && event.target.closest(".toolbar"))) soon();
   });
-  // A check after the submission would bring the draft back.
-  form.addEventListener("submit", (event) => {
-    if (event.submitter?.matches('[value="submit"], [value="discard"]')) cancel();
+  // Every button saves the draft itself, and a check after the submission would bring it back.
+  addEventListener("submit", (event) => {
+    if (event.target !== form || event.defaultPrevented || event.submitter?.matches('[value="download"]')) return;
+    saved = true;
+    cancel();
   });
-  addEventListener("beforeunload", () => {
-    if (cancel()) void post(form, "check", { keepalive: true });
+  addEventListener("beforeunload", (event) => {
+    if (!saved) event.preventDefault();
+    else if (cancel()) void post(form, "check", { keepalive: true });
   });
   // The browser now forgets that this page answered a POST, and no longer asks to send it again.
   history.replaceState(null, "", location.href);

@@ -81,9 +81,9 @@ func (e *editor) run() error {
 	case op == "yaml":
 		e.showText()
 	case op == "form":
-		e.showForm()
+		e.showForm(findings)
 	}
-	return e.show(http.StatusOK, focus)
+	return e.show(http.StatusOK, findings, focus)
 }
 
 // load reads what was posted, or else the user's draft of this form.
@@ -203,7 +203,7 @@ func (e *editor) review(findings schemas.Findings, confirmed bool) error {
 			e.fill(e.planned.After)
 			e.text = nil
 		}
-		return e.show(http.StatusUnprocessableEntity, "")
+		return e.show(http.StatusUnprocessableEntity, findings, "")
 	}
 	values := e.values()
 	values.Del("description")

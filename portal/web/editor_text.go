@@ -37,11 +37,15 @@ func (e *editor) showText() {
 	}
 }
 
-// showForm switches to the form, and says what of the manifest was left out. Errors wait for the live check.
-func (e *editor) showForm() {
-	if e.text != nil {
-		e.findings, e.text = e.text.findings, nil
+// showForm switches to the form, and says what of the manifest is wrong or was left out. A blank one is not wrong yet.
+func (e *editor) showForm(findings schemas.Findings) {
+	if e.text == nil {
+		return
 	}
+	if e.untouched() {
+		findings = e.text.findings
+	}
+	e.findings, e.text = findings, nil
 }
 
 // readText fills the form from a manifest.

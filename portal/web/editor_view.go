@@ -50,7 +50,7 @@ func (e *editor) place(finding schemas.Finding) templates.PlacedFinding {
 			placed.Control = field.Name()
 		}
 	default:
-		if control, scope := e.form.Locate(finding); strings.Contains(control, "/") {
+		if control, scope := e.form.Locate(finding); strings.ContainsAny(control, "/:") {
 			placed.Control, placed.Scope = control, scope
 		}
 	}
@@ -58,11 +58,16 @@ func (e *editor) place(finding schemas.Finding) templates.PlacedFinding {
 	return placed
 }
 
-func (e *editor) pane(findings schemas.Findings, touched bool) templates.PaneView {
-	pane := templates.PaneView{Findings: []templates.PlacedFinding{}, Touched: touched}
-	for _, finding := range findings.List {
-		pane.Findings = append(pane.Findings, e.place(finding))
+func (e *editor) placeAll(findings schemas.Findings) templates.PlacedFindings {
+	placed := make(templates.PlacedFindings, len(findings.List))
+	for i, finding := range findings.List {
+		placed[i] = e.place(finding)
 	}
+	return placed
+}
+
+func (e *editor) pane(findings schemas.Findings, touched bool) templates.PaneView {
+	pane := templates.PaneView{Findings: e.placeAll(findings), Touched: touched}
 	if e.planned != nil {
 		pane.Path, pane.Manifest, pane.Cost, pane.Withheld = e.planned.Path, e.planned.Manifest(), e.planned.Cost, e.holdsSecret()
 		pane.Compositions = e.planned.Compositions
@@ -79,10 +84,10 @@ func (e *editor) check(findings schemas.Findings) error {
 	}
 	e.visit.JSON(http.StatusOK, struct {
 		form.State
-		Findings []templates.PlacedFinding `json:"findings"`
-		Pane     string                    `json:"pane"`
-		Pickers  map[string][]string       `json:"pickers"`
-		Draft    string                    `json:"draft"`
+		Findings templates.PlacedFindings `json:"findings"`
+		Pane     string                   `json:"pane"`
+		Pickers  map[string][]string      `json:"pickers"`
+		Draft    string                   `json:"draft"`
 	}{e.form.State(), pane.Findings, html.String(), e.pickers(), e.draft.Status})
 	return nil
 }
@@ -125,15 +130,17 @@ func (e *editor) options() form.Options {
 	return options
 }
 
-func (e *editor) show(status int, focus string) error {
+// show renders the page. The verdict goes beside the manifest, and only e.findings go beside the fields.
+func (e *editor) show(status int, verdict schemas.Findings, focus string) error {
+	touched := !e.untouched()
 	if e.holdsSecret() {
 		e.erase(e.planned.Secrets)
 	}
 	v := e.visit
 	view := templates.EditorView{
 		Frame: v.frame(e.title(), e.section()), Action: v.Request.URL.RequestURI(), Back: e.back(), Kind: e.kind, Targets: e.targets,
-		Change: e.change, Pane: e.pane(e.findings, false), Omitted: e.findings.Omitted, Package: v.snapshot.PackageOf(e.kind),
-		Origin: e.origin, Draft: e.draft, Fresh: !v.posted(), OnlySet: v.field("only-set") != "",
+		Change: e.change, Pane: e.pane(verdict, touched), Findings: e.placeAll(e.findings), Omitted: e.findings.Omitted,
+		Package: v.snapshot.PackageOf(e.kind), Origin: e.origin, Draft: e.draft, Fresh: !v.posted(), OnlySet: v.field("only-set") != "",
 	}
 	if e.existing == nil && e.amending == "" {
 		view.Versions = slices.DeleteFunc(slices.Clone(v.snapshot.Catalog.Named(e.kind.Kind)), func(k *schemas.Kind) bool { return k.Group != e.kind.Group })

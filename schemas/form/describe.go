@@ -28,7 +28,7 @@ func (c *Control) describe() {
 		c.Placeholder = "e.g. " + inline(c.hint.Example)
 	}
 	// A description that only repeats the label is noise.
-	if strings.EqualFold(strings.TrimSuffix(c.Help, "."), c.Label) {
+	if strings.EqualFold(strings.ReplaceAll(strings.TrimSuffix(c.Help, "."), "-", " "), c.Label) {
 		c.Help = ""
 	}
 	switch c.Widget {

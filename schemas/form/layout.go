@@ -24,6 +24,8 @@ type View struct {
 	// Hidden controls only post their values back.
 	Hidden []*Control
 	Strays []Stray
+	// Unknown are the findings about the keys in the spec's box for other fields.
+	Unknown []schemas.Finding
 }
 
 // Section is a titled part of the form. Those that are not Basic start folded.
@@ -76,7 +78,7 @@ func (f *Form) View(options Options) View {
 		b.findings[name] = append(b.findings[name], finding)
 	}
 	root := b.control(place{name: rootName, original: manifest.Slot{Value: options.Original, Set: options.Original != nil}}, f.spec, f.root)
-	view := View{Strays: f.strays}
+	view := View{Strays: f.strays, Unknown: b.findings[otherName]}
 	if root.Widget != Group {
 		view.Sections = []Section{{Title: "Settings", Basic: true, Controls: []*Control{root}}}
 		return view

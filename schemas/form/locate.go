@@ -15,6 +15,9 @@ var (
 	dottedWord = regexp.MustCompile(`\w+(?:\.\w+)*`)
 )
 
+// otherName is the box for the spec's unknown keys. Those of a group stand beside the group.
+const otherName = rootName + ":other"
+
 // Locate returns the name of the control that a finding stands beside, and the name of the control that
 // its path leads to. They differ for a rule over several fields. Both are "" for a path outside the spec.
 func (f *Form) Locate(finding schemas.Finding) (control, scope string) {
@@ -22,6 +25,9 @@ func (f *Form) Locate(finding schemas.Finding) (control, scope string) {
 		return "", ""
 	}
 	at := f.top().nearest(finding.Path[1:])
+	if at.name == rootName && at.in.other != "" && len(finding.Path) > 1 && at.field.Property(finding.Path[1].Key) == nil {
+		return otherName, at.name
+	}
 	for _, rule := range at.field.Schema.XValidations {
 		if rule.FieldPath == "" && (rule.Message != "" && strings.HasPrefix(finding.Message, strings.TrimSpace(rule.Message)) || strings.Contains(finding.Message, strings.TrimSpace(rule.Rule))) {
 			return at.nearest(subjectOf(rule.Rule, rule.Message)).name, at.name
