@@ -25,7 +25,7 @@ const (
 
 // The steps share one cluster, and each starts from what the last left.
 func TestFollowingRequestsOnACluster(t *testing.T) {
-	s := newScene(t)
+	s := newScene(t, portaltest.Files())
 	for _, step := range []struct {
 		name string
 		run  func(scene)

@@ -44,7 +44,7 @@ type kubernetes struct {
 	kubeconfig, auditLog string
 }
 
-func startKubernetes(t *testing.T, xrds ...manifest.Object) *kubernetes {
+func startKubernetes(t *testing.T, crds []string, xrds ...manifest.Object) *kubernetes {
 	dir := t.TempDir()
 	k := &kubernetes{t: t, kubeconfig: filepath.Join(dir, "kubeconfig"), auditLog: filepath.Join(dir, "audit.log")}
 	must(t, os.WriteFile(filepath.Join(dir, "policy.yaml"), []byte(auditPolicy), 0o600))
@@ -54,6 +54,7 @@ func startKubernetes(t *testing.T, xrds ...manifest.Object) *kubernetes {
 		server.Configure().Set("audit-policy-file", filepath.Join(dir, "policy.yaml")).Set("audit-log-path", k.auditLog).
 			Set("shutdown-watch-termination-grace-period", "1s")
 		environment.CRDs = append(fluxCRDs(t), schemaless("cloud.example.org", "Instance"), schemaless("cloud.example.org", "Gateway"))
+		environment.CRDDirectoryPaths = crds
 		for _, name := range []string{"apiextensions.crossplane.io_compositeresourcedefinitions.yaml", "pkg.crossplane.io_configurations.yaml"} {
 			environment.CRDDirectoryPaths = append(environment.CRDDirectoryPaths, filepath.Join(components.CrossplaneCRDs(t), name))
 		}

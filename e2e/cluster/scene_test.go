@@ -50,14 +50,14 @@ func testdata(t *testing.T, name string) string {
 	return string(data)
 }
 
-func newScene(t *testing.T) scene {
-	files := portaltest.Files()
+// newScene starts from some of portaltest's files. The cluster also gets the CRDs in some folders.
+func newScene(t *testing.T, files map[string]string, crds ...string) scene {
 	files["apis/database.yaml"], files["clusters/main/apps.yaml"] = testdata(t, "database.yaml"), testdata(t, "flux.yaml")
 	files["apps/kustomization.yaml"] = "resources: [dev, other]\n"
-	files["claimdesk.yaml"] = strings.Replace(portaltest.Config, "review: none", "review: none, deletes: none", 1)
+	files["claimdesk.yaml"] = strings.Replace(files["claimdesk.yaml"], "review: none, metadata", "review: none, deletes: none, metadata", 1)
 	repo := gittest.New(t, files)
 	database := objects(t, files["apis/database.yaml"])[0]
-	s := scene{T: t, announced: &sync.Map{}, kubernetes: startKubernetes(t, objects(t, schematest.WidgetXRD)[0], database)}
+	s := scene{T: t, announced: &sync.Map{}, kubernetes: startKubernetes(t, crds, objects(t, schematest.WidgetXRD)[0], database)}
 	config := rest.CopyConfig(s.kubernetes.Config)
 	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
 	admin, err := client.New(config, client.Options{})
