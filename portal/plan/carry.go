@@ -71,7 +71,7 @@ func (p *Plan) refusePlaintext(found []secrets.Finding) []secrets.Finding {
 	}
 	for _, at := range p.module.Plaintext(p.Intent.Base, p.Intent.Wanted) {
 		p.Secrets = append(p.Secrets, at)
-		p.Add(schemas.Errorf(at, "%s is sensitive, so it may not go into Git. Give secretKeyRef, with the name and the key of a Secret.", schemas.Subject(at)))
+		p.Add(schemas.Errorf(at, "%s is sensitive, so it may not go into Git. Give secretKeyRef, with the name and the key of a Secret.", schemas.Subject(at[:2])))
 		found = slices.DeleteFunc(found, func(secret secrets.Finding) bool { return secret.Path.Within(at) })
 	}
 	return found

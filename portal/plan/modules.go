@@ -231,6 +231,14 @@ func (s *Snapshot) Modules() []*modules.Module {
 	return all
 }
 
+// ModuleBehind returns the module that a kind stands for, if it does.
+func (s *Snapshot) ModuleBehind(kind *schemas.Kind) (*modules.Module, bool) {
+	if offered := s.modules.of(kind); offered != nil {
+		return offered.Module, true
+	}
+	return nil, false
+}
+
 // ModuleOf returns the module that an object of a file uses, as a root's cluster and the file's target have it.
 func (s *Snapshot) ModuleOf(root, file string, stored manifest.Object) (modules.Bound, bool) {
 	if offered := s.modules.running(stored); offered != nil {

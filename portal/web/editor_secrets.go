@@ -47,6 +47,12 @@ func (e *editor) safeValues() url.Values {
 		secrets = append(secrets, nil)
 	}
 	readable := safe.readable()
+	if module, found := scanner.ModuleBehind(e.kind); found {
+		if !readable && module.NamesSensitive(e.unreadText()) {
+			return nil
+		}
+		secrets = append(secrets, module.Plaintext(contentOf(e.existing), safe.object())...)
+	}
 	if len(secrets) > 0 || e.text != nil && len(scanner.ScanText(e.text.yaml)) > 0 {
 		if e.text != nil && !readable {
 			return nil
@@ -66,6 +72,20 @@ func (e *editor) safeValues() url.Values {
 		values.Set(withheldMark, "1")
 	}
 	return values
+}
+
+// unreadText is all that was typed as YAML, where a field may stand under any name.
+func (e *editor) unreadText() string {
+	if e.text != nil {
+		return e.text.yaml
+	}
+	var typed strings.Builder
+	for name, values := range e.form.Values() {
+		if _, role, _ := strings.Cut(name, ":"); role == string(form.YAML) || role == "other" {
+			typed.WriteString(name + ": " + strings.Join(values, "\n") + "\n")
+		}
+	}
+	return typed.String()
 }
 
 // unjudged is the part of a box's text that a scan of the resource has not seen.

@@ -27,21 +27,6 @@ type Written struct {
 	Risk string
 }
 
-// Plaintext lists the sensitive inputs that a change gives anything but the fields of a reference. Old may be nil.
-func (m *Module) Plaintext(old, updated manifest.Object) []manifest.Path {
-	var paths []manifest.Path
-	for _, in := range m.inputs {
-		given := manifest.Get(updated, "spec", in.name)
-		if !in.sensitive || manifest.Equal(given, manifest.Get(old, "spec", in.name)) {
-			continue
-		}
-		if fields := mapping(given); given != nil && (fields == nil || len(fields) > 1 || len(fields) == 1 && mapping(fields[referenceKey]) == nil) {
-			paths = append(paths, inputPath(in.name))
-		}
-	}
-	return paths
-}
-
 // Write puts an edit into the controller's object, and with it all that the platform fixes. What the edit may not
 // set is left out, and is among the findings. An edit that changes nothing leaves the object as it is.
 func (b Bound) Write(ctx context.Context, edit Edit) Written {
