@@ -80,7 +80,8 @@ spec: {module: "git::` + url + `//cache?ref=v1", providerRef: {name: aws}, enabl
   variables: {nodes: 2}, valueFrom: [{name: licence, secret: keys, key: main}]}`},
 		{"prod", "Queue", "orders", `{"topic": "orders", "lifecycle": {"outputs": {"secretName": "out"}}}`, terranetes + `kind: CloudResource
 metadata: {name: orders, namespace: prod}
-spec: {plan: {name: queue, revision: v1.0.0}, enableDriftDetection: true, variables: {topic: orders}, writeConnectionSecretToRef: {name: out}}`},
+spec: {plan: {name: queue, revision: v1.0.0}, providerRef: {name: aws},
+  enableDriftDetection: true, variables: {topic: orders}, writeConnectionSecretToRef: {name: out}}`},
 	} {
 		if diff := cmp.Diff(objectIn(t, test.want), objectIn(t, land(p, "admin", CreateModule(test.target, test.kind, test.name, test.spec)))); diff != "" {
 			t.Errorf("%s %s: %s", test.kind, test.name, diff)

@@ -24,8 +24,7 @@ func terranetes(kind string) *controller {
 		managed:  []string{"module", "plan", "providerRef", "variables", "valueFrom", "tfVars", "enableAutoApproval"},
 		state:    []string{"providerRef"},
 		options:  outputOptions("writeConnectionSecretToRef", "keys"),
-		bindings: terranetesBindings, bind: terranetesBind, fixed: terranetesFixed,
-		initial: func(Bound, Place) manifest.Object { return manifest.Object{"enableDriftDetection": true} },
+		bindings: terranetesBindings, bind: terranetesBind, initial: terranetesInitial, fixed: terranetesFixed,
 		applies: func(spec manifest.Object) bool { return spec["enableAutoApproval"] == true },
 		destroys: func(object manifest.Object) bool {
 			return manifest.Text(object, "metadata", "annotations", orphanAnnotation) != "true"
@@ -108,6 +107,11 @@ func terranetesBind(_ *Module, spec manifest.Object, name string, to binding) {
 	putList(spec, sources, "valueFrom")
 }
 
+// terranetesInitial names a Revision's provider, since Terranetes would put the cluster's default one before it.
+func terranetesInitial(b Bound, _ Place) manifest.Object {
+	return manifest.Object{"enableDriftDetection": true, "providerRef": manifest.Object{"name": b.provider}}
+}
+
 func terranetesFixed(b Bound, _ Place, object manifest.Object) manifest.Object {
 	spec := manifest.Object{"enableAutoApproval": flag(b.mode() == Auto, object, "spec", "enableAutoApproval")}
 	switch {
@@ -117,8 +121,7 @@ func terranetesFixed(b Bound, _ Place, object manifest.Object) manifest.Object {
 	default:
 		spec["module"] = "git::" + b.source.URL + strings.TrimSuffix("/"+path.Clean("/"+b.Path), "//") + "?ref=" + url.QueryEscape(b.source.Ref)
 	}
-	// A CloudResource without a provider has its Revision's.
-	if spec["providerRef"] = nil; b.settings.Provider != "" {
+	if b.settings.Provider != "" {
 		spec["providerRef"] = manifest.Object{"name": b.settings.Provider}
 	}
 	annotations := manifest.Object{ApplyAnnotation: nil}
