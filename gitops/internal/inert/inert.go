@@ -26,7 +26,8 @@ func Text(s string) string {
 	}, s)
 	s = closing.ReplaceAllString(s, `"$1"$2`)
 	s = reference.ReplaceAllString(s, "$1 $2")
-	s = mention.ReplaceAllString(s, "$1@ $2")
+	// Twice, as one match may use up the character that stands before the next.
+	s = mention.ReplaceAllString(mention.ReplaceAllString(s, "$1@ $2"), "$1@ $2")
 	s = skipCI.ReplaceAllString(s, "($1)")
 	return trailer.ReplaceAllString(strings.TrimSpace(s), "> $1")
 }

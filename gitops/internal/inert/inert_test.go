@@ -27,7 +27,7 @@ func TestText(t *testing.T) {
 }
 
 func FuzzText(f *testing.F) {
-	for _, seed := range []string{"Fixes #1, cc @a@b", "a\n\u00a0Signed-off-by: b", "[[skip ci]]", "#\x001"} {
+	for _, seed := range []string{"Fixes #1, cc @a@b", "a\n\u00a0Signed-off-by: b", "[[skip ci]]", "#\x001", `@"@"@"@all`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
