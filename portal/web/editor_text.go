@@ -37,12 +37,13 @@ func (e *editor) showText() {
 	}
 }
 
-// showForm switches to the form, and says what of the manifest is wrong or was left out. A blank one is not wrong yet.
+// showForm switches to the form, and says what of the manifest is wrong or was left out.
+// One without a name is still being filled in, so its errors stay beside the manifest.
 func (e *editor) showForm(findings schemas.Findings) {
 	if e.text == nil {
 		return
 	}
-	if e.untouched() {
+	if e.change.Name == "" {
 		findings = e.text.findings
 	}
 	e.findings, e.text = findings, nil
