@@ -71,6 +71,7 @@ func TestWhatIsTypedInTheDemoArrivesInTheRealFluxBuild(t *testing.T) {
 	signIn := func(user string) components.Tab {
 		b := components.OpenTab(t)
 		b.Do(chromedp.Navigate(p.URL + "/auth/signin"))
+		b.Inspect("the demo's choice of users")
 		b.Press(fmt.Sprintf(`button[value=%q]`, user))
 		return b
 	}

@@ -87,6 +87,7 @@ func throughFlux(s scene) {
 	s.shows(explanation, "Unready resources: bucket")
 	s.cluster.warn(web, "ComposeResources", "cannot compose resources: Timeout: failed waiting for *unstructured.Unstructured Informer to sync")
 	s.shows(explanation, "Informer to sync", "aggregate-to-crossplane")
+	s.inspect("a stuck request")
 	s.cluster.ready(web)
 	s.shows(state, "Ready")
 	s.shows(explanation)
@@ -140,6 +141,7 @@ func claimFromArtifact(s scene) {
 	s.cluster.warn(instance, "CannotCreateExternalResource", "quota exceeded in eu-west-3")
 	s.shows("#status", "Instance orders-x7: create failed: the quota", "Secrets are never read", "It belongs to another resource", "quota exceeded in eu-west-3", "Available")
 	s.shows(".tree ul ul li", "Instance orders-x7", "Failing")
+	s.inspect("a failing resource")
 	s.answers("dev-a", "requests/"+made.ID, "Request", `"stuck":true`, "Instance orders-x7: create failed")
 	if body := s.answers("dev-a", "resources/prod/Database/orders", "ResourceDetail", `"health":"failing"`); strings.Contains(body, "business") {
 		s.Errorf("the tree shows what another composite owns: %s", body)
@@ -153,6 +155,7 @@ func claimFromArtifact(s scene) {
 	s.cluster.status(claim, `endpoint: "orders.db.example.org:5432", url: "postgres://app:Xk29fjq0Zp1Lm@orders.db.example.org/app"`)
 	s.cluster.ready(claim)
 	s.shows(".outputs", "Where clients connect.", "orders.db.example.org:5432", "withheld: it may hold a secret")
+	s.inspect("a resource with outputs")
 	s.shows("#status [data-health]", "Ready")
 	s.dev.Await(made.ID, request.Ready)
 	s.timeline(made.ID, "stuck applied stuck ready")
@@ -165,6 +168,7 @@ func drift(s scene) {
 	s.cluster.patch(widget("dev", "web"), "spec: {size: small, note: by hand, crossplane: {compositionRef: {name: chosen}}}")
 	s.cluster.ready(widget("dev", "web"))
 	s.shows("#inventory tbody", "web", "Ready", "Drifted")
+	s.inspect("the resources with their health")
 	s.answers("dev-a", "resources/dev/Widget/web", "ResourceDetail", `"differences":[{"path":"spec.note","git":"","live":"by hand"},{"path":"spec.size","git":"large","live":"small"}]`)
 
 	// This one is as in Git, apart from the defaults that the cluster gives it.
@@ -208,6 +212,7 @@ func restart(s scene) {
 	s.shows(state, "Applied")
 	must(s, s.kubernetes.ControlPlane.APIServer.Stop())
 	s.shows("[data-outage]", "cannot be reached", "as it was at")
+	s.inspect("a request during an outage")
 	meanwhile := s.merge(portaltest.Create("dev", "meanwhile", small))
 	s.answers("dev-a", "requests/"+meanwhile.ID, "Request", `"lastSeen"`)
 	s.answers("dev-a", "resources/dev/Widget/one", "ResourceDetail", `"health":"ready"`, `"lastSeen"`)

@@ -162,6 +162,11 @@ func (s scene) shows(selector string, texts ...string) {
 	})
 }
 
+func (s scene) inspect(what string) {
+	s.Helper()
+	components.Tab{TB: s.T, Browser: s.tab}.Inspect(what)
+}
+
 // answers waits until an answer of the API holds each text, and checks it against the schema that openapi.json gives it.
 func (s scene) answers(user, path, schema string, texts ...string) string {
 	s.Helper()

@@ -12,6 +12,22 @@ import (
 	"github.com/claimdesk/claimdesk/internal/shareddata"
 )
 
+// The size of a small phone's window.
+const PhoneWidth, PhoneHeight = 375, 700
+
+// Inspect fails the test for what axe-core reports, and for a page that is wider than a phone.
+func (t Tab) Inspect(what string) {
+	t.Helper()
+	for _, violation := range t.Violations() {
+		t.Errorf("%s: %s", what, violation)
+	}
+	t.Do(chromedp.EmulateViewport(PhoneWidth, PhoneHeight))
+	if width := Evaluate[int](t, `document.documentElement.scrollWidth`); width > PhoneWidth {
+		t.Errorf("%s is %d pixels wide on a phone", what, width)
+	}
+	t.Do(chromedp.ResetViewport())
+}
+
 // Violations runs all of axe-core's default rules on the page, light and dark, and returns what they report.
 func (t Tab) Violations() []string {
 	t.Helper()

@@ -9,11 +9,22 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+
+	"github.com/claimdesk/claimdesk/portal/portaltest"
 )
 
+// back returns to the form. Its load must be over, or the next step would take it for its own.
 func (b tab) back() {
 	b.Helper()
 	b.Until(`history.back() ?? true`)
+	b.Until(`document.getElementById("editor") !== null && document.readyState === "complete"`)
+}
+
+// awaitDraft waits until another session of dev-a finds a text in its form.
+func (b tab) awaitDraft(text string) {
+	b.Helper()
+	elsewhere := b.portal.SignIn("dev-a")
+	portaltest.Eventually(b, "the draft is saved", func() bool { return strings.Contains(elsewhere.Open("/new/WebService").Body, text) })
 }
 
 func TestADraftSurvivesAReloadAndTheBackButton(t *testing.T) {
@@ -27,16 +38,20 @@ func TestADraftSurvivesAReloadAndTheBackButton(t *testing.T) {
 	b.Fill("spec/port", "81")
 	b.Press("#review")
 	b.Await("main", "port: 81")
+	b.Fill("description", "For the till")
+	b.awaitDraft("For the till")
 	b.back()
 	b.holds("spec/port", "81")
 
 	// The page is left before the pause after typing is over.
 	b.Fill("spec/hostname", "a.example.org")
 	b.Press(`nav a[href="/"]`)
+	b.awaitDraft("a.example.org")
 	b.back()
 	b.holds("spec/hostname", "a.example.org")
 
 	b.open("/")
+	b.Await("main", "Your drafts", "New WebService checkout")
 	b.follow("New WebService checkout")
 	b.Press(button("discard"))
 	b.holds("name", "")
@@ -50,6 +65,7 @@ func TestWhatIsTypedSurvivesAnExpiredSession(t *testing.T) {
 	must(t, err)
 	b.Fill("spec/port", "81")
 	b.sees("#expired")
+	b.Until(`!dispatchEvent(new Event("beforeunload", {cancelable: true}))`)
 	b.Press("#review")
 	b.Await("h1", "Your session has ended")
 

@@ -32,6 +32,16 @@ func TestTypingNeverLosesTheFocusOrTheCaret(t *testing.T) {
 	b.Until(`!window.lost && document.activeElement.selectionStart === 3`)
 }
 
+func TestALongManifestScrollsToWhatWasTyped(t *testing.T) {
+	b := visit(t, startOgenki(t), "admin", "/resources/_/App/xplane-image-gallery/edit")
+	b.retype("spec/observability/traces/samplingRate", "0.125")
+	b.Until(`{
+		const typed = [...document.querySelectorAll("#pane .constant")].find((span) => span.textContent.includes("0.125"));
+		const { x, y, height } = typed.getBoundingClientRect();
+		typed.parentElement.scrollTop > 0 && document.elementFromPoint(x + 1, y + height / 2) === typed;
+	}`)
+}
+
 func TestALateAnswerNeverReplacesANewerOne(t *testing.T) {
 	p := startDemo(t)
 	portal, err := url.Parse(p.URL)

@@ -12,57 +12,42 @@ import (
 	"github.com/claimdesk/claimdesk/e2e/components"
 )
 
-const phoneWidth, phoneHeight = 375, 700
-
-// inspect fails the test for what axe-core reports, and for a page that is wider than a phone.
-func (b tab) inspect(what string) {
-	b.Helper()
-	for _, violation := range b.Violations() {
-		b.Errorf("%s: %s", what, violation)
-	}
-	b.Do(chromedp.EmulateViewport(phoneWidth, phoneHeight))
-	if width := components.Evaluate[int](b.Tab, `document.documentElement.scrollWidth`); width > phoneWidth {
-		b.Errorf("%s is %d pixels wide on a phone", what, width)
-	}
-	b.Do(chromedp.ResetViewport())
-}
-
 func TestEveryPageOfARequestIsAccessibleAndFitsAPhone(t *testing.T) {
 	b := visit(t, startDemo(t), "dev-a", "/new/WebService")
-	b.inspect("the blank form")
+	b.Inspect("the blank form")
 	b.Fill("spec/port", "0", "spec/env", "+", "spec/env/0/name", "A", "spec/args", "+", "spec/args/0", "a")
 	b.Await("#pane", "- a\n")
 	b.Fill("find", "e")
 	b.sees("#matches a")
-	b.inspect("the form with live findings and matches")
+	b.Inspect("the form with live findings and matches")
 	b.Press("#review")
-	b.inspect("the refused form")
+	b.Inspect("the refused form")
 	b.Press(button("yaml"))
-	b.inspect("the YAML view")
+	b.Inspect("the YAML view")
 	b.open("/")
-	b.inspect("the overview with a draft")
+	b.Inspect("the overview with a draft")
 
 	b.open(inProd + "/edit")
 	b.retype("spec/hostname", "")
 	b.Fill("spec/port", "81")
 	b.Await("#pane", "port: 81")
-	b.inspect("the form of an edit")
+	b.Inspect("the form of an edit")
 	b.Press("#review")
-	b.inspect("the review step")
+	b.Inspect("the review step")
 	b.Press(button("submit"))
-	b.inspect("the request, to its author")
+	b.Inspect("the request, to its author")
 	address := b.Address()
 	b.follow("Amend")
-	b.inspect("the amendment")
+	b.Inspect("the amendment")
 
 	b.signIn("admin")
 	b.Do(chromedp.Navigate(address))
-	b.inspect("the request, to a reviewer")
+	b.Inspect("the request, to a reviewer")
 	b.Approve(address)
-	b.inspect("the merged request")
+	b.Inspect("the merged request")
 	for _, path := range []string{"/requests", "/admin/audit", inProd} {
 		b.open(path)
-		b.inspect(path)
+		b.Inspect(path)
 	}
 }
 
@@ -73,25 +58,25 @@ func TestEveryOtherPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	b := visit(t, p, "admin", "/")
 	for _, path := range []string{
 		"/", "/new", "/new?q=zebra", "/new/Database", "/resources", "/resources?q=zebra", inDev + "/compare", inDev + "/promote?to=shop-prod", inDev + "/delete",
-		"/requests", "/admin/problems", "/nowhere",
+		"/requests", "/admin/problems", "/nowhere", "/new/Network", "/resources/shop-prod/Network/shop",
 	} {
 		b.open(path)
-		b.inspect(path)
+		b.Inspect(path)
 	}
 	b.open("/new/Queue")
 	_, err := chromedp.Call(b.Browser, network.ClearBrowserCookies, struct{}{})
 	must(t, err)
 	b.Press("#review")
-	b.inspect("the end of a session")
+	b.Inspect("the end of a session")
 	b.open("/")
 	b.sees("#sign-in")
-	b.inspect("the sign-in")
+	b.Inspect("the sign-in")
 }
 
 func TestTheWholeAppFormIsAccessible(t *testing.T) {
 	b := visit(t, startOgenki(t), "dev-a", "/new/App")
 	b.pasteCompleteApp()
-	b.inspect("the App form")
+	b.Inspect("the App form")
 }
 
 func TestAxeReportsAFault(t *testing.T) {
@@ -108,7 +93,7 @@ func TestAReviewerSeesThePictureAndApprovesOnAPhone(t *testing.T) {
 	address := b.Submit()
 
 	b.signIn("admin")
-	b.Do(chromedp.EmulateViewport(phoneWidth, phoneHeight, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(address))
+	b.Do(chromedp.EmulateViewport(components.PhoneWidth, components.PhoneHeight, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(address))
 	b.Await("figure.picture", "WebService", "Deployment", "Service")
 	b.Load(chromedp.Tap(chromedp.CSS(button("approve"))))
 	b.awaitFile(checkoutFile, "tag: v1")
@@ -125,7 +110,7 @@ func TestTheConfigGivesTheTitleLogoAndAccent(t *testing.T) {
 	b.Await(".brand", "Harbour")
 	b.Until(`document.querySelector(".brand img").naturalWidth === 44`)
 	b.Until(`{ const [red, green, blue] = getComputedStyle(document.querySelector(".primary")).backgroundColor.match(/\d+/g).map(Number); red > green && blue === 0 }`)
-	b.inspect("a page with a pale accent")
+	b.Inspect("a page with a pale accent")
 }
 
 func TestEmptyAndErrorPagesSayWhatToDo(t *testing.T) {

@@ -22,6 +22,7 @@ func TestTheOutlineMarksWhatIsSetAndWhatIsWrong(t *testing.T) {
 
 	b.Click(`.outline a[href="#section-3"]`)
 	b.hasFocus("spec/replicas")
+	b.sees(`.outline .here[href="#section-3"]`)
 }
 
 func TestTheSearchFindsAFieldByNamePathOrDescription(t *testing.T) {

@@ -54,6 +54,20 @@ func TestAPastedManifestFillsTheFormUnlessItIsAFieldsValue(t *testing.T) {
 	b.holds("name", "pasted")
 }
 
+func TestAPastedManifestIsJudgedWithoutAKeystroke(t *testing.T) {
+	b := visit(t, startDemo(t), "dev-a", "/new/WebService")
+	b.Press(button("yaml"))
+	b.Press(button("form"))
+	b.misses("#summary", ".findings p")
+
+	b.paste("name", pasted+"  port: 70000\n  replica: 3\n")
+	b.Await("#summary", "2 things to put right")
+	b.Await(byID("spec:other:findings"), "did you mean replicas")
+	b.Await(byID("spec/port:findings"), "at most 65535")
+	b.Load(chromedp.Reload())
+	b.Await("#pane", "2 to do")
+}
+
 func TestTheManifestIsCopiedAndDownloaded(t *testing.T) {
 	b := visit(t, startDemo(t), "dev-a", "/new/WebService")
 	b.Fill("name", "pasted", "spec/image/repository", "example.org/pasted", "spec/image/tag", "1.10")
