@@ -46,6 +46,18 @@ func TestTheBoundary(t *testing.T) {
 	}
 }
 
+func TestTheBoundaryAsksAServedFunctionAndAnOutageLiftsNoReview(t *testing.T) {
+	p, calls, down := startWithFunction(t, "")
+	// The Composition's text does not name the kind.
+	p.Push(map[string]string{"apis/plain.yaml": composetest.Composition("plain", "Widget", composetest.Resource("network", `ec2.aws.m.upbound.io/v1beta1 {{ upper "vpc" }}`, ""))})
+	dev := p.As("dev-a")
+	id := dev.Submit(Create("dev", "new", small)).Want(http.StatusCreated, "It composes VPC").ID
+	down.Store(true)
+	seen := calls.Load()
+	Eventually(t, "the request is planned again", func() bool { return calls.Load() > seen+1 })
+	dev.Get("requests/"+id).Want(http.StatusOK, `"state":"pending"`, "It composes VPC")
+}
+
 func TestAPolicySeesAModulesInputsWithDefaultsAndFixedOnes(t *testing.T) {
 	p := startWithModules(t, map[string]string{"claimdesk.yaml": ModulesConfig +
 		`policies: [{name: spread, kinds: [Network], when: "object.spec.zones < 3 && object.spec.region == 'eu-west-3'", effect: deny, message: Use three zones}]` + "\n"})

@@ -110,7 +110,8 @@ func startWithFunction(t *testing.T, policies string) (p *Portal, calls *atomic.
 }
 
 func TestPoliciesSeeComposedResourcesOrAskForReview(t *testing.T) {
-	p, calls, down := startWithFunction(t, `policies: [{name: doors, targets: [dev], when: "composed.exists(r, r.kind == 'Service')", effect: deny, message: No doors}]`)
+	p, calls, down := startWithFunction(t, `boundary: {foundations: {effect: none}}
+policies: [{name: doors, targets: [dev], when: "composed.exists(r, r.kind == 'Service')", effect: deny, message: No doors}]`)
 	dev := p.As("dev-a")
 	if dev.Post("validate", "%s", Create("prod", "two", small)).Want(http.StatusOK, `"valid":true`); calls.Load() > 0 {
 		t.Error("a pipeline ran that no policy needed")

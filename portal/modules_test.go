@@ -148,6 +148,14 @@ func TestAnObjectWrittenByHandIsListedAndAnEditClearsItsApproval(t *testing.T) {
 	dev.Post("requests", "%s", CreateModule("prod", "Network", "unlisted", aRange)).Want(http.StatusConflict)
 }
 
+func TestAnApprovalThatAnOverlaySetsIsNotInherited(t *testing.T) {
+	p := startWithModules(t, map[string]string{
+		"apps/prod/one.yaml":           byHand,
+		"apps/prod/kustomization.yaml": "resources: [one.yaml]\npatches: [{target: {kind: Terraform}, patch: '- {op: add, path: /spec/approvePlan, value: plan-v1}'}]\n",
+	})
+	p.As("dev-a").Post("requests", "%s", PatchModule("prod", "Network", "core", `{"zones": 1}`)).Want(http.StatusUnprocessableEntity, "keeps approvePlan")
+}
+
 func TestAnEditThatWouldStartApplyingByItselfNeedsReview(t *testing.T) {
 	p := startWithModules(t, map[string]string{"apps/dev/one.yaml": strings.ReplaceAll(byHand, "prod", "dev")})
 	p.As("dev-a").Post("requests", "%s", PatchModule("dev", "Network", "core", `{"zones": 1}`)).

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/claimdesk/claimdesk/gitops/gittest"
 	"github.com/claimdesk/claimdesk/portal/portaltest"
 	"github.com/claimdesk/claimdesk/schemas/compose/composetest"
 )
@@ -42,6 +43,20 @@ func TestCheckAndValidateJudgeAModulesResources(t *testing.T) {
 	writeFile(t, "apps/dev/one.yaml", networkByHand)
 	writeFile(t, "claimdesk.yaml", strings.Replace(config, "mode: auto", "mode: manual", 1))
 	wantRun(t, "check", 1, "manual approval would loop")
+}
+
+func TestCheckFailsAnEditByHandThatKeepsAnApproval(t *testing.T) {
+	moduleFolder(t)
+	approved := strings.Replace(networkByHand, "approvePlan: auto", "approvePlan: plan-v1-0123456789", 1)
+	writeFile(t, "apps/dev/one.yaml", approved)
+	for _, command := range []string{"init", "add .", "-c user.name=Test -c user.email=test@example.org commit -m Approve"} {
+		if output, err := gittest.Run(".", "", strings.Fields(command)...); err != nil {
+			t.Fatal(output, err)
+		}
+	}
+	wantRun(t, "check --base HEAD", 0)
+	writeFile(t, "apps/dev/one.yaml", strings.Replace(approved, "10.1.", "10.2.", 1))
+	wantRun(t, "check --base HEAD", 1, "keeps approvePlan")
 }
 
 func TestCheckReportsTheBoundary(t *testing.T) {

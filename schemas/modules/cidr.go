@@ -36,7 +36,7 @@ func nth(prefix netip.Prefix, bits int, n *big.Int) (netip.Addr, error) {
 	if n.Sign() < 0 || n.BitLen() > bits-prefix.Bits() {
 		return netip.Addr{}, errors.New("the range has no room for that number")
 	}
-	offset := new(big.Int).Lsh(n, uint(prefix.Addr().BitLen()-bits)) //nolint:gosec // bits is at most the address's length.
+	offset := new(big.Int).Lsh(n, uint(prefix.Addr().BitLen()-bits))
 	found, _ := netip.AddrFromSlice(offset.Or(offset, new(big.Int).SetBytes(address)).FillBytes(address))
 	return found, nil
 }

@@ -99,18 +99,19 @@ func (r reference) value() manifest.Object {
 
 // put sets the value at some keys or, if it is not set, removes it with the mappings that this leaves empty.
 func put(object manifest.Object, slot manifest.Slot, keys ...string) {
-	if len(keys) > 1 {
-		inner := manifest.Mapping(object, keys[0])
+	key, below := keys[0], keys[1:] //nolint:gosec // Every caller gives a key.
+	if len(below) > 0 {
+		inner := manifest.Mapping(object, key)
 		if inner == nil && !slot.Set {
 			return
 		} else if inner == nil {
 			inner = manifest.Object{}
 		}
-		put(inner, slot, keys[1:]...)
+		put(inner, slot, below...)
 		slot = manifest.Slot{Value: inner, Set: len(inner) > 0}
 	}
-	if object[keys[0]] = slot.Value; !slot.Set {
-		delete(object, keys[0])
+	if object[key] = slot.Value; !slot.Set {
+		delete(object, key)
 	}
 }
 

@@ -92,7 +92,7 @@ type Bound struct {
 
 // In returns the module as a target has it.
 func (m *Module) In(target string) Bound {
-	return Bound{m, m.Settings.With(m.ByTarget[target]), target}
+	return Bound{m, m.With(m.ByTarget[target]), target}
 }
 
 // Faults says, by target, why the module cannot run there as it is set up.

@@ -163,6 +163,11 @@ func Approval(object manifest.Object) string {
 	return ""
 }
 
+// inheritsApproval reports a change to an object that leaves the approval of an earlier plan in it. Old may be nil.
+func inheritsApproval(old, object manifest.Object) bool {
+	return Approval(old) != "" && Approval(old) == Approval(object) && !manifest.Equal(old["spec"], object["spec"])
+}
+
 // Approve returns an object that approves a plan, and differs in nothing else.
 func Approve(object manifest.Object, plan string) manifest.Object {
 	return manifest.Patch(object, manifest.Object{"spec": manifest.Object{"approvePlan": plan}})

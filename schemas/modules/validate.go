@@ -23,6 +23,9 @@ func (b Bound) Validate(ctx context.Context, submission schemas.Submission) sche
 	unknown := b.Locate(object, submission.Unknown)
 	verdict := b.checkShape(ctx, schemas.Submission{Object: b.View(object), Old: b.View(submission.Old), Unknown: unknown})
 	verdict.Add(b.checkObject(object)...)
+	if inheritsApproval(submission.Old, object) {
+		verdict.Add(schemas.Errorf(nil, "It changes but keeps approvePlan, which would approve its next plan unseen. Remove that from the file, or from the overlay that sets it."))
+	}
 	verdict.Object, verdict.Old = b.Default(ctx, object), b.Default(ctx, submission.Old)
 	if !b.isCurrent(object) {
 		verdict.Add(schemas.Warningf(nil, "It runs another version of the module than the one that is listed, so its inputs were not checked."))
