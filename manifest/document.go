@@ -19,6 +19,8 @@ const (
 	MaxFileBytes = 8 << 20
 	// MaxDepth bounds the nesting of one document.
 	MaxDepth = 64
+	// maxDocuments is about as many of the smallest resources as fit in a file.
+	maxDocuments = 100_000
 )
 
 var (
@@ -83,6 +85,9 @@ func ParseNodes(data []byte) ([]*yaml.Node, error) {
 		}
 		if root := document.Content[0]; root.ShortTag() != "!!null" {
 			nodes = append(nodes, root)
+		}
+		if len(nodes) > maxDocuments {
+			return nil, errors.New("the file is past the limit of 100,000 documents")
 		}
 	}
 }

@@ -78,6 +78,7 @@ func TestParseRefuses(t *testing.T) {
 		{"an alias inside its anchor", "a: &x [*x]", manifest.ErrTooDeep.Error()},
 		{"aliases that multiply", bomb, "aliases expand"},
 		{"deep nesting", nestedLists(manifest.MaxDepth + 1), manifest.ErrTooDeep.Error()},
+		{"many documents", strings.Repeat("---\na\n", 100_001), "limit of 100,000 documents"},
 		{"a large file", strings.Repeat("#", manifest.MaxFileBytes+1), manifest.ErrTooLarge.Error()},
 	} {
 		if _, err := manifest.Parse([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.cause) {

@@ -151,7 +151,7 @@ func TestCheckFindsEachSortOfFault(t *testing.T) {
 		changed map[string]string
 	}{
 		"Passed: 3 checked":                {0, map[string]string{"claimdesk.yaml": portaltest.Config + `policies: [{name: p, when: "action == 'create' || !('a' in user.groups)", effect: deny}]`}},
-		"claimdesk.yaml:8":                 {1, map[string]string{"claimdesk.yaml": portaltest.Config + "novelty: 1\n"}},
+		"error: claimdesk.yaml:8":          {1, map[string]string{"claimdesk.yaml": portaltest.Config + "novelty: 1\n"}},
 		"error: Policy p (deny): Too few":  {1, map[string]string{"claimdesk.yaml": portaltest.Config + "policies: [{name: p, when: object.spec.replicas < 2, effect: deny, message: Too few}]"}},
 		"error: Flux's build would fail":   {1, map[string]string{"apps/dev/kustomization.yaml": "resources: [one.yaml]\npatches: [{target: {kind: Widget}, patch: '- {op: remove, path: /spec/absent}'}]"}},
 		"gone.yaml":                        {1, map[string]string{"apps/dev/kustomization.yaml": "resources: [one.yaml, gone.yaml]"}},

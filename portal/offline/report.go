@@ -36,7 +36,11 @@ func (a Audit) Report(markdown bool) string {
 	out := writer{markdown: markdown}
 	out.heading("Repository", len(a.Problems))
 	for _, problem := range a.Problems {
-		out.item(0, "%s: %s: %s", string(problem.Severity), problem.Path, problem.Message)
+		text := problem.Message
+		if !strings.HasPrefix(text, problem.Path+":") { // A message with a line number names the file itself.
+			text = problem.Path + ": " + text
+		}
+		out.item(0, "%s: %s", string(problem.Severity), text)
 	}
 	remarked := slices.DeleteFunc(slices.Clone(a.Resources), func(r Result) bool {
 		return len(r.Findings) == 0 || a.Base != nil && slices.ContainsFunc(a.Base.Broken, func(b Result) bool { return b.File == r.File && b.Line == r.Line })
