@@ -21,20 +21,20 @@ func FuzzAnyPostIsAnsweredAndItsDraftReopens(f *testing.F) {
 	csrf := browser.Open("/new/Widget").Values().Get("csrf")
 	f.Fuzz(func(t *testing.T, query string, editing bool) {
 		address := p.URL + map[bool]string{false: "/new/Widget", true: "/resources/prod/Widget/one/edit"}[editing]
-		status := func(response *http.Response, err error) int {
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer response.Body.Close()
-			return response.StatusCode
-		}
 		values, _ := url.ParseQuery(query)
 		values.Set("csrf", csrf)
-		if got := status(browser.Client.PostForm(address, values)); got >= http.StatusInternalServerError {
-			t.Errorf("the post gave %d", got)
+		posted, err := browser.Client.PostForm(address, values)
+		if err != nil {
+			t.Fatal(err)
 		}
-		if got := status(browser.Client.Get(address)); got != http.StatusOK {
-			t.Errorf("the form then opens with %d", got)
+		defer posted.Body.Close()
+		opened, err := browser.Client.Get(address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer opened.Body.Close()
+		if posted.StatusCode >= http.StatusInternalServerError || opened.StatusCode != http.StatusOK {
+			t.Errorf("the post gave %d, and the form then opens with %d", posted.StatusCode, opened.StatusCode)
 		}
 	})
 }
