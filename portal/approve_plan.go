@@ -41,7 +41,7 @@ func cannotApprove(cause error) error {
 }
 
 // ApprovePlan consents to the plan that tofu-controller has made for a resource, which digest names.
-// The consent is a request like any other, whose commit holds the plan's id.
+// The consent is a request like any other, whose commit holds the plan's id. Further reviewers join that request.
 func (p *Portal) ApprovePlan(ctx context.Context, user auth.User, at plan.Address, digest string) (*request.Request, error) {
 	s, err := p.Snapshot()
 	if err != nil {
@@ -54,14 +54,20 @@ func (p *Portal) ApprovePlan(ctx context.Context, user auth.User, at plan.Addres
 	if !s.MayReview(user, resource.Target) {
 		return nil, refusal.New(refusal.Forbidden, "You are not a reviewer of this resource's target.")
 	}
-	id, current, err := p.live.Look(s).PlanToApprove(resource)
-	switch {
-	case err != nil:
-		return nil, cannotApprove(err)
-	case digest != current:
-		return nil, refusal.New(refusal.Conflict, "The digest is not the pending plan's: the plan or the resource has changed. Look at it again.")
+	id, err := p.pendingPlan(s, resource, digest)
+	if err != nil {
+		return nil, err
 	}
-	intent := s.IntendApproval(resource, id)
+	open, err := p.options.Store.Requests(ctx, store.Filter{Path: resource.Path, State: request.Pending, Limit: historyLength})
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range open {
+		if r.Intent.Approves != nil && r.Intent.Approves.Digest == digest {
+			return p.Approve(ctx, user, r.ID, r.Digest)
+		}
+	}
+	intent := s.IntendApproval(resource, id, digest)
 	if intent.Approves.Authors, err = p.authorsOfPlan(ctx, s, resource); err != nil {
 		return nil, err
 	}
@@ -76,6 +82,28 @@ func (p *Portal) ApprovePlan(ctx context.Context, user auth.User, at plan.Addres
 		return nil, err
 	}
 	return p.open(ctx, s, user, planned, "", "")
+}
+
+// pendingPlan returns the id of a resource's plan, if that is still the one that digest names.
+func (p *Portal) pendingPlan(s *plan.Snapshot, resource plan.Resource, digest string) (string, error) {
+	id, current, err := p.live.Look(s).PlanToApprove(resource)
+	switch {
+	case err != nil:
+		return "", cannotApprove(err)
+	case digest != current:
+		return "", refusal.New(refusal.Conflict, "The digest is not the pending plan's: the plan or the resource has changed. Look at it again.")
+	}
+	return id, nil
+}
+
+// checkSamePlan refuses to add to the approvals of a plan whose text has changed, which its id does not show.
+func (p *Portal) checkSamePlan(s *plan.Snapshot, r *request.Request) error {
+	if r.Intent.Approves == nil {
+		return nil
+	}
+	resource, _ := s.Stands(r) // the approval itself is not in the file yet
+	_, err := p.pendingPlan(s, resource, r.Intent.Approves.Digest)
+	return err
 }
 
 // authorsOfPlan lists who asked for the changes to a resource since a plan of it was last approved.

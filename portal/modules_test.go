@@ -162,6 +162,50 @@ func TestAnEditThatWouldStartApplyingByItselfNeedsReview(t *testing.T) {
 		Want(http.StatusCreated, `"state":"pending"`, "applied without an approval", "up to date: spec.approvePlan")
 }
 
+func TestAnEditThatWouldApplyAnotherFixedInputNeedsReview(t *testing.T) {
+	inDev := strings.NewReplacer("prod", "dev", "plan-v1-0123456789", "auto\n  destroyResourcesOnDeletion: true").Replace(byHand)
+	p := startWithModules(t, map[string]string{"apps/dev/one.yaml": inDev})
+	p.As("dev-a").Post("requests", "%s", PatchModule("dev", "Network", "core", `{"zones": 1}`)).
+		Want(http.StatusCreated, `"state":"pending"`, "also changes region,")
+}
+
+func TestInputsStayTextWhereFluxSubstitutes(t *testing.T) {
+	const logs = "    - name: logs\n      value: {bucket: '${cluster}-$${x}'}\n"
+	p := startWithModules(t, map[string]string{
+		"apps/prod/one.yaml":      byHand + "    - {name: zones, value: 3}\n" + logs,
+		"clusters/main/apps.yaml": strings.Replace(Files()["clusters/main/apps.yaml"], "prune: true", "prune: true, postBuild: {substitute: {cluster: main}}", 1),
+	})
+	if file := land(p, "dev-a", PatchModule("prod", "Network", "core", `{"zones": null}`)); !strings.HasSuffix(file+"\n", "data centre\n"+logs) {
+		t.Errorf("an input that only moved is spelled differently:\n%s", file)
+	}
+	for kind, spec := range map[string]string{"Network": With(aRange, `"logs": {"bucket": "${cluster}"}`), "Site": `{"domain": "${cluster}"}`, "Queue": `{"topic": "${cluster}"}`} {
+		if file := land(p, "dev-a", CreateModule("dev", kind, "new", spec)); !strings.Contains(file, "$${cluster}") {
+			t.Errorf("Flux would substitute in:\n%s", file)
+		}
+	}
+}
+
+func TestAModuleWhoseResourcesWouldPassForAnothersIsNotOffered(t *testing.T) {
+	for name, entry := range map[string]string{
+		"Queue":   "engine: terranetes, revision: queue-v2",
+		"Cache":   "engine: terranetes, sourceRef: {name: stacks}, path: cache, provider: other",
+		"Network": "engine: tofu-controller, sourceRef: {name: modules, namespace: flux-system}, path: network",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := startWithModules(t, map[string]string{
+				"claimdesk.yaml":            strings.Replace(ModulesConfig, "targets:", "  - {name: Twin, "+entry+"}\ntargets:", 1),
+				"clusters/main/queue2.yaml": "{apiVersion: terraform.appvia.io/v1alpha1, kind: Revision, metadata: {name: queue-v2}, spec: {plan: {name: queue, revision: v2.0.0}}}",
+			})
+			p.As("admin").Get("problems").Want(http.StatusOK, "Twin is not offered: its resources could not be told from those of "+name)
+		})
+	}
+}
+
+func TestAFixedInputMayNotHideBehindItsProjectsName(t *testing.T) {
+	p := startWithModules(t, map[string]string{"claimdesk.yaml": strings.Replace(ModulesConfig, `"aws:region": eu-west-1`, `"site:replicas": 1`, 1)})
+	p.As("admin").Get("problems").Want(http.StatusOK, "write site:replicas as replicas")
+}
+
 func TestADeleteSaysWhatBecomesOfTheInfrastructure(t *testing.T) {
 	p := startWithModules(t, nil)
 	browser := p.SignIn("dev-a")

@@ -80,6 +80,9 @@ func (p *Portal) Approve(ctx context.Context, user auth.User, id, digest string)
 		if planned, err := s.Plan(ctx, r.Requester, r.Intent); err != nil || digest != r.Digest || digest != planned.Digest() {
 			return refusal.New(refusal.Conflict, "The digest is not the request's current one: its content has changed. Look at it again.")
 		}
+		if err := p.checkSamePlan(s, r.Request); err != nil {
+			return err
+		}
 		if slices.ContainsFunc(r.Approvals, func(a request.Approval) bool { return a.By.ID == user.ID && slices.Equal(a.By.Groups, user.Groups) }) {
 			return nil
 		}

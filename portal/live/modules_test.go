@@ -131,6 +131,23 @@ func TestAPlanNeedsTheTargetsApprovalsAndAnEditMeanwhileVoidsThem(t *testing.T) 
 	r.portal.As("lead").Await(id, request.Merged)
 }
 
+func TestEveryApprovalIsOfTheSamePlanText(t *testing.T) {
+	r := startModule(t, "Network", `{"cidr": "10.0.0.0/16"}`, "reviewers: [leads]", "reviewers: [leads]\n    approvals: 2")
+	r.storePlan("new", "+ a subnet")
+	r.plans(1)
+	opened := r.approve("lead", r.seenBy("lead", approvable, "+ a subnet").PlanReview.Digest).Want(http.StatusCreated)
+
+	// A plan that is made again keeps its id.
+	r.storePlan("new", "- the network")
+	digest := r.seenBy("lead2", approvable, "- the network").PlanReview.Digest
+	r.portal.As("lead2").Post("requests/"+opened.ID+"/approve", `{"digest": %q}`, opened.Digest).Want(http.StatusConflict, "Look at it again")
+
+	again := r.approve("lead2", digest).Want(http.StatusCreated, `"state":"pending"`)
+	r.approve("lead2", digest).Want(http.StatusForbidden)
+	r.approve("lead", digest).Want(http.StatusCreated, again.ID)
+	r.portal.As("lead").Await(again.ID, request.Merged)
+}
+
 func TestDriftThatTofuControllerFindsShowsInTheInventory(t *testing.T) {
 	r := startModule(t, "Network", `{"cidr": "10.0.0.0/16"}`, "Network: {inputs", "Network: {mode: drift, inputs")
 	r.report(1, isReady)

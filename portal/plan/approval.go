@@ -27,11 +27,11 @@ func contentOf(module *offeredModule, effective []flux.Effective) string {
 }
 
 // IntendApproval returns the intent to approve a controller's plan for a resource as this snapshot has it.
-func (s *Snapshot) IntendApproval(r Resource, id string) request.Intent {
+func (s *Snapshot) IntendApproval(r Resource, id, digest string) request.Intent {
 	typed := s.typed(r.Path, r.document.Object())
 	return request.Intent{
 		Action: request.Update, Target: r.Target, APIVersion: r.APIVersion, Kind: r.Kind, Name: r.Name, Path: r.Path,
-		Namespace: manifest.Identify(typed).Namespace, Base: typed, Wanted: typed, Approves: &request.PlanApproval{ID: id, Content: s.Content(r)},
+		Namespace: manifest.Identify(typed).Namespace, Base: typed, Wanted: typed, Approves: &request.PlanApproval{ID: id, Content: s.Content(r), Digest: digest},
 	}
 }
 
@@ -69,7 +69,7 @@ func (s *Snapshot) planApproval(user auth.User, intent request.Intent) (*Plan, e
 }
 
 func (p *Plan) findPlanReviews() {
-	p.require(p.target, "A plan needs as many approvals as a change.")
+	p.require(p.target, "A plan needs as many approvals as a change. The resource's page shows it.")
 	for _, e := range p.after {
 		for _, target := range p.otherTargets(e.Application) {
 			p.require(target, "Flux also applies this resource through the target "+target.Name+".")

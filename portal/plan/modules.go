@@ -64,7 +64,13 @@ func (s *Snapshot) offerModules(earlier *moduleSet) {
 	earlier = cmp.Or(earlier, &moduleSet{})
 	set := &moduleSet{base: s.Catalog}
 	for _, entry := range s.Config.Modules {
-		switch offered, err := s.offer(entry, set, earlier); {
+		offered, err := s.offer(entry, set, earlier)
+		if err == nil {
+			if twin := set.find(func(o *offeredModule) bool { return o.Shadows(offered.Module) }); twin != nil {
+				err = fmt.Errorf("its resources could not be told from those of %s, so list only one of the two", twin.Name)
+			}
+		}
+		switch {
 		case errors.Is(err, errLacking): // packageProblems tells of it
 		case err != nil:
 			set.definitions.Problems = append(set.definitions.Problems, schemas.Problem{Source: config.FileName, Message: fmt.Sprintf("The module %s is not offered: %v.", entry.Name, err)})

@@ -77,6 +77,8 @@ type PlanApproval struct {
 	ID string `json:"id"`
 	// Content is a hash of the resource that the plan was made for, which its id does not depend on.
 	Content string `json:"content"`
+	// Digest names the plan's text too, as the first reviewer read it.
+	Digest string `json:"digest"`
 	// Authors asked for the changes that the plan carries out.
 	Authors []auth.User `json:"authors,omitempty"`
 }

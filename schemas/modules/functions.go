@@ -191,10 +191,16 @@ func lookup(arguments []cty.Value) (cty.Value, error) {
 	return fallback[0], nil
 }
 
-// replace takes what it looks for as a regular expression if that stands between slashes.
+// patternIn returns what replace looks for as a regular expression, if that stands between slashes.
+func patternIn(sought string) (pattern string, found bool) {
+	pattern, opens := strings.CutPrefix(sought, "/")
+	pattern, closes := strings.CutSuffix(pattern, "/")
+	return pattern, opens && closes
+}
+
 func replace(arguments []cty.Value) (cty.Value, error) {
-	if sought := arguments[1].AsString(); len(sought) > 1 && sought[0] == '/' && sought[len(sought)-1] == '/' {
-		return stdlib.RegexReplace(arguments[0], cty.StringVal(sought[1:len(sought)-1]), arguments[2])
+	if pattern, found := patternIn(arguments[1].AsString()); found {
+		return stdlib.RegexReplace(arguments[0], cty.StringVal(pattern), arguments[2])
 	}
 	return stdlib.Replace(arguments[0], arguments[1], arguments[2])
 }

@@ -3,6 +3,7 @@ package modules
 import (
 	"encoding/json"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -47,7 +48,11 @@ func (m *meter) guardedFunctions() map[string]function.Function {
 var guards = sync.OnceValue(func() map[string]func([]cty.Value) bool {
 	all := map[string]func([]cty.Value) bool{
 		"format": formatExplodes, "formatlist": formatExplodes, "setproduct": productExplodes, "sum": holdsHugeNumber, "parseint": holdsHugeNumber,
-		"join": multiplies, "replace": multiplies, "regex": multiplies, "regexall": multiplies, "trim": multiplies,
+		"join": multiplies, "trim": multiplies, "regex": searchExplodes, "regexall": searchExplodes,
+		"replace": func(arguments []cty.Value) bool {
+			pattern, isPattern := patternIn(textOf(arguments[1]))
+			return multiplies(arguments) || isPattern && searchExplodes([]cty.Value{cty.StringVal(pattern), arguments[0]})
+		},
 		// It compares each item with every other.
 		"distinct": func(arguments []cty.Value) bool { return arguments[0].LengthInt() > 1000 },
 		"jsondecode": func(arguments []cty.Value) bool {
@@ -114,6 +119,27 @@ func multiplies(arguments []cty.Value) bool {
 	}
 	slices.Sort(sizes)
 	return sizes[len(sizes)-1]*sizes[len(sizes)-2] > maxProduct
+}
+
+// searchExplodes judges a pattern and a text. Compiling costs about as much as searching a thousand bytes.
+func searchExplodes(arguments []cty.Value) bool {
+	if multiplies(arguments) {
+		return true
+	}
+	pattern, err := syntax.Parse(textOf(arguments[0]), syntax.Perl)
+	return err == nil && expandedSize(pattern)*(1000+len(textOf(arguments[1]))) > 4*maxProduct
+}
+
+// expandedSize counts a pattern's parts with each x{n} written out, as it is when compiled.
+func expandedSize(pattern *syntax.Regexp) int {
+	size := 0
+	for _, part := range pattern.Sub {
+		size += expandedSize(part)
+	}
+	if pattern.Op == syntax.OpLiteral {
+		size = len(pattern.Rune)
+	}
+	return max(1, size) * max(1, pattern.Min, pattern.Max)
 }
 
 func productExplodes(arguments []cty.Value) bool {

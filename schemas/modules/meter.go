@@ -14,6 +14,8 @@ import (
 const (
 	// maxWork bounds one verdict, or the reading of one module, in the units of meter.charge.
 	maxWork = 1_000_000
+	// maxParts bounds one value. To find one type for its collections, each part may be compared with every other.
+	maxParts = 10_000
 	// timeLimit backs maxWork up.
 	timeLimit = 5 * time.Second
 	// maxExponent is a little above a float64's. Printing or adding a number takes time that grows with its exponent.
@@ -38,6 +40,13 @@ func (m *meter) exhaust() { m.left = -1 }
 
 // charge counts a value, and reports whether there was room for it.
 func (m *meter) charge(value cty.Value) bool {
+	if m.count(value) > maxParts {
+		m.exhaust()
+	}
+	return !m.spent()
+}
+
+func (m *meter) count(value cty.Value) (parts int) {
 	m.left--
 	switch kind := value.Type(); {
 	case m.spent() || !value.IsKnown() || value.IsNull():
@@ -53,10 +62,10 @@ func (m *meter) charge(value cty.Value) bool {
 		m.left -= length * length / 100
 		for elements := value.ElementIterator(); !m.spent() && elements.Next(); {
 			_, element := elements.Element()
-			m.charge(element)
+			parts += m.count(element)
 		}
 	}
-	return !m.spent()
+	return parts + 1
 }
 
 var hugeNumber = regexp.MustCompile(`^[-+]?[0-9_.]+[eEpP][-+]?0*[1-9][0-9_]{3,}$|^[-+]?[0-9_.]{1000}`)
@@ -83,6 +92,16 @@ type metered struct {
 	numeric bool
 	// opaque marks the call of a function that is not offered here, such as file.
 	opaque bool
+	// keyOf is set on an index, which is converted to a number only if this is a list.
+	keyOf hclsyntax.Expression
+}
+
+func (e metered) becomesNumber(scope *hcl.EvalContext) bool {
+	if e.keyOf == nil {
+		return e.numeric
+	}
+	collection, _ := e.keyOf.Value(scope) // the index expression reports its faults
+	return isSequence(collection.Type())
 }
 
 func (e metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
@@ -98,7 +117,7 @@ func (e metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, nil
 	}
 	value, diagnostics := e.Expression.Value(scope)
-	if e.numeric && isHugeNumber(value) {
+	if isHugeNumber(value) && e.becomesNumber(scope) {
 		m.exhaust()
 	}
 	if !m.charge(value) {
@@ -113,7 +132,7 @@ func instrument(expression hclsyntax.Expression) hclsyntax.Expression {
 		for _, part := range parts {
 			if *part != nil {
 				call, isCall := (*part).(*hclsyntax.FunctionCallExpr)
-				*part = metered{&hclsyntax.ParenthesesExpr{Expression: *part, SrcRange: (*part).Range()}, numeric, isCall && !isOffered(call.Name)}
+				*part = metered{&hclsyntax.ParenthesesExpr{Expression: *part, SrcRange: (*part).Range()}, numeric, isCall && !isOffered(call.Name), nil}
 			}
 		}
 	}
@@ -137,6 +156,9 @@ func instrument(expression hclsyntax.Expression) hclsyntax.Expression {
 			wrap(false, &e.Condition, &e.TrueResult, &e.FalseResult)
 		case *hclsyntax.IndexExpr:
 			wrap(false, &e.Collection, &e.Key)
+			key := e.Key.(metered)
+			key.keyOf = e.Collection
+			e.Key = key
 		case *hclsyntax.RelativeTraversalExpr:
 			wrap(false, &e.Source)
 		case *hclsyntax.SplatExpr:

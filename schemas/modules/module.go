@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/claimdesk/claimdesk/manifest"
 	"github.com/claimdesk/claimdesk/schemas"
@@ -83,6 +84,20 @@ func (m *Module) Runs(object manifest.Object) bool {
 	return object["kind"] == m.controller.kind && manifest.Identify(object).Group() == m.Controller().Group() && m.controller.uses(m, object)
 }
 
+// Shadows reports whether the objects that are written for another module would pass for this one's.
+func (m *Module) Shadows(other *Module) bool {
+	b, namespaces := other.In(""), other.source.Namespaces
+	if len(namespaces) == 0 {
+		namespaces = []string{""}
+	}
+	return slices.ContainsFunc(namespaces, func(namespace string) bool {
+		at := Place{Namespace: namespace}
+		object := b.blank(at)
+		object["metadata"] = manifest.Object{"namespace": namespace}
+		return m.Runs(b.enforce(object, at))
+	})
+}
+
 // Bound is a module with the settings that it has in one target.
 type Bound struct {
 	*Module
@@ -123,7 +138,9 @@ func (b Bound) checkFixedInputs() error {
 	for _, name := range slices.Sorted(maps.Keys(b.settings.Inputs)) {
 		in, given := b.input(name), b.settings.Inputs[name]
 		_, isReference := referenceIn(given)
-		switch {
+		switch own, isOwn := strings.CutPrefix(name, b.name+":"); {
+		case isOwn && b.input(own) != nil:
+			return fmt.Errorf("under inputs, write %s as %s", name, own)
 		case in == nil && b.controller.foreign(name):
 		case in == nil:
 			return fmt.Errorf("inputs sets %s, which the module does not have%s", name, schemas.Suggest(name, b.inputNames()))

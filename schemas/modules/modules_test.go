@@ -106,10 +106,33 @@ func TestARuleThatWouldTakeTooMuchIsRefused(t *testing.T) {
 		"length(setproduct(range(1000), range(1000), range(1000))) > 0",
 		`format("%999999999d", 1) != ""`,
 		`can(var.x + 1)`,
+		`can(["a", "b"][var.x])`,
+		`can(regex(join("", [for i in range(100) : "a{1000}"]), ""))`,
 	} {
 		written := request(t, mustRead(t, map[string]string{"main.tf": ruled(condition)}), nil, manifest.Object{"x": "1e999999999"})
 		if !strings.Contains(written.FirstError(), "more work than the limit") {
 			t.Errorf("%s: got %v", condition, written.List)
+		}
+	}
+}
+
+func TestAKeyThatLooksLikeAHugeNumberIsOnlyText(t *testing.T) {
+	module := mustRead(t, map[string]string{"main.tf": ruled(`{ "12e3456" = true }[var.x]`)})
+	if written := request(t, module, nil, manifest.Object{"x": "12e3456"}); len(written.List) > 0 {
+		t.Error(written.List)
+	}
+}
+
+// To find one type for lists of different lengths, each of their items is compared with all the others.
+func TestAnInputOfManySmallListsIsBoundedLikeOneLongList(t *testing.T) {
+	module := mustRead(t, map[string]string{"main.tf": `variable "x" { type = list(any) }`})
+	for count, valid := range map[int]bool{10: true, 110: false} {
+		lists := make([]any, count)
+		for i := range lists {
+			lists[i] = slices.Repeat([]any{"a"}, 100+i%2)
+		}
+		if written := request(t, module, nil, manifest.Object{"x": lists}); written.Valid() != valid {
+			t.Errorf("%d lists: got %v", count, written.List)
 		}
 	}
 }
@@ -152,6 +175,24 @@ func TestInputsThatAFileTakesFromTheClusterStay(t *testing.T) {
 	}
 	if written = request(t, module, old, objectIn("{size: 1, vpc: mine}")); !strings.Contains(written.FirstError(), "must be changed in Git") {
 		t.Errorf("a value that the Secret would override got %v", written.List)
+	}
+}
+
+func TestAnEditKeepsABackendAndAValueFromThatWereWrittenByHand(t *testing.T) {
+	module := mustRead(t, map[string]string{"main.tf": "variable \"size\" {}\nvariable \"key\" { sensitive = true }"})
+	const object = `{apiVersion: infra.contrib.fluxcd.io/v1alpha2, kind: Terraform, metadata: {name: one, namespace: dev}, spec: {storeReadablePlan: human, %s
+  sourceRef: {kind: GitRepository, name: modules}, vars: [{name: size, value: %d}, {name: key, valueFrom: {secretKeyRef: {name: a, key: b}}}]}}`
+	const backend = "backendConfig: {inClusterConfig: true},"
+	written := request(t, module, objectIn(fmt.Sprintf(object, backend, 1)), objectIn("size: 2"))
+	if diff := cmp.Diff(objectIn(fmt.Sprintf(object, backend, 2)), written.Object); diff != "" || len(written.List) > 0 {
+		t.Errorf("with %v: %s", written.List, diff)
+	}
+
+	adopting := objectIn(fmt.Sprintf(object, "backendConfig: {inClusterConfig: true, secretSuffix: old},", 1))
+	wanted := manifest.Patch(module.View(adopting), objectIn("spec: {lifecycle: null}"))
+	written = module.Write(t.Context(), modules.Edit{Wanted: wanted, Old: adopting, Place: modules.Place{Name: "one", Namespace: "dev"}, Admin: true})
+	if diff := cmp.Diff(objectIn(fmt.Sprintf(object, "", 1)), written.Object); diff != "" || written.Risk == "" {
+		t.Errorf("giving up a state, with the risk %q: %s", written.Risk, diff)
 	}
 }
 

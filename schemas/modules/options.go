@@ -16,6 +16,8 @@ type option struct {
 	schema       manifest.Object
 	// adminOnly marks one that could take over what is another resource's.
 	adminOnly bool
+	// tidy, if set, runs on the controller's spec after a change to the option.
+	tidy func(spec manifest.Object)
 }
 
 func (o option) path() manifest.Path {

@@ -19,7 +19,7 @@ var terraform = sync.OnceValue(func() *controller {
 			dependsOnOption("dependsOn", manifest.Object{"namespace": text("Only admins may name one.", namePattern)}),
 			targetsOption("Manage only these addresses of the module, such as aws_s3_bucket.logs."),
 			option{
-				keys: []string{"state", "secretSuffix"}, stored: []string{"backendConfig", "secretSuffix"}, adminOnly: true,
+				keys: []string{"state", "secretSuffix"}, stored: []string{"backendConfig", "secretSuffix"}, adminOnly: true, tidy: dropBareBackend,
 				schema: text("Take over the existing state in the Secret tfstate-<workspace>-<suffix>.", namePattern),
 			},
 			option{keys: []string{"state", "workspace"}, stored: []string{"workspace"}, adminOnly: true, schema: text("The workspace of that state.", namePattern)},
@@ -71,7 +71,12 @@ func terraformBindings(_ *Module, spec manifest.Object) bindings {
 		all.byName["values"] = binding{elsewhere: true}
 	}
 	for i, item := range manifest.List(spec, "vars") {
-		all.byName[manifest.Text(mapping(item), "name")] = literal(mapping(item)["value"], manifest.Keys("spec", "vars").Item(i).Key("value"))
+		entry := mapping(item)
+		from := literal(entry["value"], manifest.Keys("spec", "vars").Item(i).Key("value"))
+		if entry["value"] == nil && entry["valueFrom"] != nil {
+			from = binding{elsewhere: true}
+		}
+		all.byName[manifest.Text(entry, "name")] = from
 	}
 	for _, item := range manifest.List(spec, "varsFrom") {
 		from := mapping(item)
@@ -146,13 +151,17 @@ func terraformFixed(b Bound, at Place, object manifest.Object) manifest.Object {
 		spec["sourceRef"] = manifest.Object{"namespace": b.source.Namespaces[0]}
 	}
 	// The controller reaches the state's Secret with its own credentials only if it is told to.
-	switch backend := manifest.Mapping(object, "spec", "backendConfig"); {
-	case len(backend) == 1 && backend["secretSuffix"] != nil:
+	if backend := manifest.Mapping(object, "spec", "backendConfig"); len(backend) == 1 && backend["secretSuffix"] != nil {
 		spec["backendConfig"] = manifest.Object{"inClusterConfig": true}
-	case len(backend) == 1 && backend["inClusterConfig"] != nil:
-		spec["backendConfig"] = nil
 	}
 	return manifest.Object{"spec": spec}
+}
+
+// dropBareBackend removes what terraformFixed put beside a state's suffix.
+func dropBareBackend(spec manifest.Object) {
+	if backend := manifest.Mapping(spec, "backendConfig"); len(backend) == 1 && backend["inClusterConfig"] != nil {
+		delete(spec, "backendConfig")
+	}
 }
 
 // Approval returns the id of the plan that an object approves, or "".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ type Edit struct {
 type Written struct {
 	schemas.Findings
 	Object manifest.Object
-	// Risk is set where what the platform fixes makes the edit do far more than its author asked for.
+	// Risk is set where the edit may do far more than its author has in mind.
 	Risk string
 }
 
@@ -39,7 +40,7 @@ func (b Bound) Write(ctx context.Context, edit Edit) Written {
 		w.Add(schemas.Errorf(nil, "%s cannot be requested in %s until an admin changes claimdesk.yaml: %v.", b.Name, b.target, err))
 	}
 	if edit.Old == nil {
-		w.Object = manifest.Object{"apiVersion": b.controller.apiVersion, "kind": b.controller.kind, "spec": b.controller.initial(b, edit.Place)}
+		w.Object = b.blank(edit.Place)
 	}
 	w.Object["metadata"] = manifest.CloneValue(edit.Wanted["metadata"])
 	w.Join(b.checkShape(ctx, schemas.Submission{Object: edit.Wanted, Old: before}).Findings)
@@ -48,7 +49,7 @@ func (b Bound) Write(ctx context.Context, edit Edit) Written {
 	asked := w.Object
 	w.Object = b.enforce(asked, edit.Place)
 	if edit.Old != nil {
-		w.Risk = b.risk(asked, w.Object)
+		w.Risk = b.risk(edit.Old, w.Object)
 		if Approval(edit.Old) != "" {
 			w.Add(schemas.Warningf(nil, "This edit clears the approval of the earlier plan."))
 		}
@@ -59,18 +60,32 @@ func (b Bound) Write(ctx context.Context, edit Edit) Written {
 	return w
 }
 
-func (b Bound) risk(asked, enforced manifest.Object) string {
-	before, after := manifest.Mapping(asked, "spec"), manifest.Mapping(enforced, "spec")
+func (b Bound) blank(at Place) manifest.Object {
+	return manifest.Object{"apiVersion": b.controller.apiVersion, "kind": b.controller.kind, "spec": b.controller.initial(b, at)}
+}
+
+func (b Bound) risk(old, written manifest.Object) string {
+	before, after := manifest.Mapping(old, "spec"), manifest.Mapping(written, "spec")
 	moves := func(field string) bool { return !manifest.Equal(before[field], after[field]) }
 	switch {
 	case b.controller.applies(after) && !b.controller.applies(before):
 		return "After this edit, changes to the resource are applied without an approval of their plan."
-	case b.controller.destroys(enforced) && !b.controller.destroys(asked):
+	case b.controller.destroys(written) && !b.controller.destroys(old):
 		return "After this edit, deleting the resource destroys its infrastructure."
 	case slices.ContainsFunc(b.controller.state, moves):
 		return "This edit changes where the resource's state or its infrastructure is kept."
 	}
+	if changed := b.changedFixedInputs(old, written); len(changed) > 0 && b.controller.applies(after) {
+		return "This edit also changes " + strings.Join(changed, ", ") + ", which the platform fixes. That may replace infrastructure, and nobody approves the plan."
+	}
 	return ""
+}
+
+func (b Bound) changedFixedInputs(old, written manifest.Object) []string {
+	before, after := b.bindingsOf(old).byName, b.bindingsOf(written).byName
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.settings.Inputs)), func(name string) bool {
+		return manifest.Equal(before[name].Value, after[name].Value) && reflect.DeepEqual(before[name].secret, after[name].secret)
+	})
 }
 
 func (b Bound) writeInputs(w *Written, before, wanted manifest.Object) {
@@ -126,6 +141,9 @@ func (b Bound) writeOptions(w *Written, edit Edit, before manifest.Object) {
 			w.Add(schemas.Errorf(at, "Only admins may set %s like this, since it reaches outside the resource.", schemas.Subject(at)))
 		default:
 			put(manifest.Mapping(w.Object, "spec"), manifest.Slot{Value: manifest.CloneValue(now), Set: now != nil}, o.stored...)
+			if o.tidy != nil {
+				o.tidy(manifest.Mapping(w.Object, "spec"))
+			}
 		}
 	}
 }
