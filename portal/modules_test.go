@@ -102,6 +102,7 @@ func TestEachEngineJudgesItsInputs(t *testing.T) {
 		{"Network", `{"cidr": "10.0.0.0/8", "zoned": 1}`, "spec.zoned", "zones"},
 		{"Network", `{"cidr": "10.0.0.0/8", "lifecycle": {"dependsOn": [{"name": "new"}]}}`, "spec.lifecycle.dependsOn", "itself"},
 		{"Network", `{"cidr": "10.0.0.0/8", "lifecycle": {"outputs": {"keys": ["id"]}}}`, "spec.lifecycle.outputs.secretName", "required"},
+		{"Network", `{"cidr": "10.0.0.0/8", "lifecycle": {"outputs": {"secretName": "tfstate-default-core"}}}`, "spec.lifecycle.outputs.secretName", "overwrite"},
 		{"Site", `{}`, "spec.domain", "domain is required."},
 		{"Site", `{"domain": "a", "replicas": 1.5}`, "spec.replicas", "whole number"},
 		{"Cache", `{"nodes": "many"}`, "spec.nodes", "number"},

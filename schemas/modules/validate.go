@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -93,6 +94,9 @@ func (b Bound) checkObject(object manifest.Object) (findings []schemas.Finding) 
 		return mapping(item)["name"] == id.Name && cmp.Or(manifest.Text(mapping(item), "namespace"), id.Namespace) == id.Namespace
 	}) {
 		findings = append(findings, schemas.Errorf(manifest.Keys("spec", lifecycle, "dependsOn"), "A resource cannot depend on itself."))
+	}
+	if secret := manifest.Text(b.View(object), "spec", lifecycle, "outputs", "secretName"); strings.HasPrefix(secret, "tfstate-") || strings.HasPrefix(secret, "tfplan-") {
+		findings = append(findings, schemas.Errorf(b.controller.options[0].path(), "States and plans are kept in Secrets named like this, so the outputs could overwrite one."))
 	}
 	if b.controller.kind != stackKind {
 		return findings
