@@ -144,6 +144,7 @@ func TestEveryApprovalIsOfTheSamePlanText(t *testing.T) {
 
 	again := r.approve("lead2", digest).Want(http.StatusCreated, `"state":"pending"`)
 	r.approve("lead2", digest).Want(http.StatusForbidden)
+	r.portal.SignIn("lead").Open("/requests/"+again.ID).Want(http.StatusOK, "Read the plan")
 	r.approve("lead", digest).Want(http.StatusCreated, again.ID)
 	r.portal.As("lead").Await(again.ID, request.Merged)
 }

@@ -69,7 +69,7 @@ func (s *Snapshot) planApproval(user auth.User, intent request.Intent) (*Plan, e
 }
 
 func (p *Plan) findPlanReviews() {
-	p.require(p.target, "A plan needs as many approvals as a change. The resource's page shows it.")
+	p.require(p.target, "A plan needs as many approvals as a change.")
 	for _, e := range p.after {
 		for _, target := range p.otherTargets(e.Application) {
 			p.require(target, "Flux also applies this resource through the target "+target.Name+".")
