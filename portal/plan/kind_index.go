@@ -35,8 +35,8 @@ func (k *kindIndex) at(dir *files.Dir) *kindIndex {
 			}
 			next.folders[entry.Name] = folder
 		}
-		for _, document := range documentsOf(entry) {
-			if kind := compose.KindOf(document.Object()); !next.own[kind] {
+		for _, kind := range kindsOf(entry) {
+			if !next.own[kind] {
 				next.own[kind], next.below[kind] = true, true
 			}
 		}
@@ -44,12 +44,21 @@ func (k *kindIndex) at(dir *files.Dir) *kindIndex {
 	return next
 }
 
-func documentsOf(entry files.Entry) []manifest.Document {
+// documentKinds has the kind of each of a file's documents.
+type documentKinds []schema.GroupKind
+
+func kindsOf(entry files.Entry) documentKinds {
 	if entry.File == nil || !files.IsManifest(entry.Name) {
 		return nil
 	}
-	documents, _ := entry.File.Documents() // reported by Problems where it matters
-	return documents
+	return *files.Derived(entry.File, func(file *files.File) *documentKinds {
+		documents, _ := file.Documents() // reported by Problems where it matters
+		kinds := make(documentKinds, len(documents))
+		for i, document := range documents {
+			kinds[i] = compose.KindOf(document.Object())
+		}
+		return &kinds
+	})
 }
 
 // find yields the documents of a kind, with their files' paths. Folder is the index's own path.
@@ -68,8 +77,11 @@ func (k *kindIndex) walk(folder string, kind schema.GroupKind, yield func(string
 				return false
 			}
 		} else if own {
-			for _, document := range documentsOf(entry) {
-				if compose.KindOf(document.Object()) == kind && !yield(path.Join(folder, entry.Name), document) {
+			for i, found := range kindsOf(entry) {
+				if found != kind {
+					continue
+				}
+				if documents, _ := entry.File.Documents(); !yield(path.Join(folder, entry.Name), documents[i]) {
 					return false
 				}
 			}
