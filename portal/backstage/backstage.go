@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gin-gonic/gin"
@@ -73,6 +74,8 @@ type Door struct {
 	// kinds holds each kind's entities, which outlive most commits.
 	kinds *lru.Cache[kindKey, []byte]
 	feeds atomic.Pointer[feeds]
+	// writing has feeds of resources take turns, so that their memory does not add up.
+	writing sync.Mutex
 }
 
 // New makes the door.

@@ -26,13 +26,22 @@ type resourceSpec struct {
 // resourceEntities writes an entity for each resource that a reader may see. Each is a line of JSON,
 // which is YAML too, and is many times quicker to write for a large repository after every commit.
 func (d *Door) resourceEntities(s *plan.Snapshot, reader auth.User) ([]byte, error) {
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	all := s.Inventory()
 	readable := func(r plan.Resource) string {
 		return strings.ToLower(strings.TrimSuffix(r.Name+"_"+r.Kind+"_"+r.Target, "_"+config.Unassigned))
 	}
-	uses := make(map[string]int, len(all))
+	uses, inTarget := make(map[string]int, len(all)), map[string]int{}
 	for _, r := range all {
 		uses[readable(r)]++
+		inTarget[r.Target]++
+	}
+	count := 0
+	for target, resources := range inTarget {
+		if s.MaySee(reader, target) {
+			count += resources
+		}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -63,6 +72,9 @@ func (d *Door) resourceEntities(s *plan.Snapshot, reader auth.User) ([]byte, err
 		text.WriteString("---\n")
 		if err := encoder.Encode(entity[resourceSpec]{entityVersion, "Resource", about, resourceSpec{strings.ToLower(r.Kind), owner}}); err != nil {
 			return nil, fmt.Errorf("write the entity of %s: %w", r.Path, err)
+		}
+		if len(written) == 1 { // Entities are about the same size, and doubling the buffer would leave as much garbage.
+			text.Grow(text.Len() * count * 9 / 8)
 		}
 	}
 	return text.Bytes(), nil
