@@ -25,7 +25,7 @@ const (
 	mirrorBranch = plumbing.ReferenceName("refs/heads/mirror")
 	folderMode   = 0o700
 
-	objectCacheSize = 32 * cache.MiByte
+	objectCacheSize = 8 * cache.MiByte
 	// recentCommits is how far back a rewritten branch may fork without being downloaded whole.
 	recentCommits = 32
 )
