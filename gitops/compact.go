@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -61,7 +62,7 @@ func (m *mirror) merge(packs []plumbing.Hash) error {
 		}
 	}
 	defer m.reopen()
-	merged, err := writePack(m.storage, m.storage, slices.Collect(maps.Keys(ids)), deltaWindow)
+	merged, err := writePack(m.storage, &serialReads{Storage: m.storage}, slices.Collect(maps.Keys(ids)), deltaWindow)
 	if err != nil {
 		return err
 	}
@@ -73,6 +74,18 @@ func (m *mirror) merge(packs []plumbing.Hash) error {
 		}
 	}
 	return nil
+}
+
+// serialReads is for go-git's encoder, which reads files and folders on two goroutines, though a pack has one reader.
+type serialReads struct {
+	*filesystem.Storage
+	mu sync.Mutex
+}
+
+func (s *serialReads) EncodedObject(kind plumbing.ObjectType, id plumbing.Hash) (plumbing.EncodedObject, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Storage.EncodedObject(kind, id)
 }
 
 func (m *mirror) listPack(pack plumbing.Hash, ids map[plumbing.Hash]bool) error {

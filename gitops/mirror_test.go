@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/claimdesk/claimdesk/gitops/files"
 	"github.com/claimdesk/claimdesk/gitops/gittest"
 )
 
@@ -70,6 +72,39 @@ func TestPacksAreMerged(t *testing.T) {
 		if data, err := r.Blob(blob); string(data) != "request: "+strconv.Itoa(i)+"\n" {
 			t.Errorf("version %d reads as %q, %v", i, data, err)
 		}
+	}
+	fetch(t, r)
+	gittest.At(t, r.mirror.path()).Git("fsck", "--strict")
+}
+
+// To merge them, go-git reads deltas back if smaller objects follow: those of files and of folders at once.
+func TestPacksOfDeltasAreMerged(t *testing.T) {
+	r := open(t, Config{URL: newServer(t).Dir})
+	head, random := fetch(t, r), rand.New(rand.NewPCG(1, 2))
+	noise := func(most int) string {
+		letters := make([]byte, 1+random.IntN(most))
+		for i := range letters {
+			letters[i] = 'a' + byte(random.IntN(26))
+		}
+		return string(letters)
+	}
+	shared := strings.Repeat(noise(100), 50)
+	for range maxPacks / 2 {
+		tip := head
+		for range 4 {
+			var err error
+			tip, err = r.Build(tip, Draft{Subject: "Write", Author: Person{Name: "dev-a", Email: "dev-a@example.org"}, RequestID: "r", Changes: []files.Change{
+				{Path: "list.yaml", Data: []byte(shared + noise(100))}, {Path: "notes/" + noise(100) + "/" + noise(100) + ".md", Data: []byte(noise(100))},
+			}})
+			check(t, err)
+		}
+		check(t, r.Push(t.Context(), "main", head.ID, tip))
+		head = tip
+	}
+	for range 40 { // Within one pack, the two meet most often.
+		packs, err := r.mirror.storage.ObjectPacks()
+		check(t, err)
+		check(t, r.mirror.merge(packs))
 	}
 	fetch(t, r)
 	gittest.At(t, r.mirror.path()).Git("fsck", "--strict")
