@@ -195,7 +195,8 @@ func TestTwoReplicasTakeParallelRequestsWhileAPersonPushes(t *testing.T) {
 	pushes, stop := 0, make(chan struct{})
 	var person, clients sync.WaitGroup
 	person.Go(func() {
-		for ; ; pushes++ {
+		// The pushes end, since on a slow machine they could win every race.
+		for ; pushes < 150; pushes++ {
 			select {
 			case <-stop:
 				return

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -66,7 +67,9 @@ func newProgram(tb testing.TB, command string) *program {
 	}
 	tb.Cleanup(func() {
 		if p.kill(); tb.Failed() {
-			tb.Logf("the log of %s:\n%.20000s", p.URL, p.output())
+			// A crash is at the end, and the calls that went well would bury it.
+			log := regexp.MustCompile(`(?m)^.*"status":2\d\d,.*\n`).ReplaceAllString(p.output(), "")
+			tb.Logf("the log of %s:\n%.20000s", p.URL, log)
 		}
 	})
 	return p
